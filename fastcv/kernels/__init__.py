@@ -1,0 +1,1 @@
+"""Compiled code. It knows arrays and numbers, never column names or Polars."""

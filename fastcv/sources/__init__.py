@@ -1,0 +1,1 @@
+"""Frames, arrays and files, read into typed columns."""
