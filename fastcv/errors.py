@@ -1,7 +1,10 @@
 """The one error, the one warning, and helpers that word them."""
 
 import importlib
+from collections.abc import Sequence
+from numbers import Integral
 from types import ModuleType
+from typing import cast
 
 
 class FastcvError(ValueError):
@@ -26,3 +29,16 @@ def require(module: str, extra: str) -> ModuleType:
             f"This needs {module.partition('.')[0]}, which is not installed. "
             f"In fastcv's folder, run: pip install '.[{extra}]'"
         ) from error
+
+
+def check_count(name: str, value: object, least: int = 1, most: int = 10**9) -> None:
+    """Refuse an argument that is not a whole number in range."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (whole and least <= cast(int, value) <= most):
+        raise FastcvError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    """Refuse an argument that is not one of `choices`."""
+    if value not in choices:
+        raise FastcvError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

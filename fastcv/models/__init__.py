@@ -1,0 +1,1 @@
+"""The models: frozen values that say what is wanted."""
