@@ -1,0 +1,183 @@
+"""From the raw blocks of all files to typed frames, under one set of conventions."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from fastcv.errors import FastcvError, counted
+from fastcv.sources.cells import Locator, present
+from fastcv.sources.dates import TimeReading, encode, labels_of, settle_times
+from fastcv.sources.numbers import DecimalMark, kinds_of_content, to_floats
+from fastcv.sources.request import Columns, Format
+from fastcv.sources.tables import Block, Table
+
+_LABEL_PIECES = 64  # how many blocks' distinct stamps pile up before they are merged
+
+
+class Converter:
+    """Show it every block with `observe`, call `settle`, then `convert` each block."""
+
+    def __init__(self, tables: Sequence[Table], columns: Columns, format: Format) -> None:
+        _refuse_uneven(tables, columns)
+        self._tables, self._columns, self._format = tables, columns, format
+        self._decimal = DecimalMark(format)
+        self._labels: dict[str, list[pl.Series]] = {}
+        self._numeric = set(columns.values)
+        self._worded: set[str] = set()
+        self._mark = "."
+        self._times: dict[str, TimeReading] = {}
+        self._schema: dict[str, pl.DataType] = {}
+
+    def needs_to_see(self, table: Table) -> bool:
+        ids = self._columns.ids
+        return any(dtype == pl.String and name not in ids for name, dtype in table.schema.items())
+
+    def observe(self, table: Table, block: Block) -> None:
+        for name in self._columns.times:
+            if table.schema.get(name) == pl.String:
+                self._add_labels(name, labels_of(block.frame[name]))
+        values = self._text_values(table, block.frame)
+        numeric, worded = kinds_of_content([c for c in values if c.name not in self._numeric])
+        self._numeric |= numeric
+        self._worded = (self._worded | worded) - self._numeric
+        values = [column for column in values if column.name in self._numeric]
+        self._decimal.observe(values, block.where, point_is_usual=table.point_is_usual)
+
+    def settle(self) -> None:
+        for name in self._columns.times:
+            texts = [table.partitions[name] for table in self._tables if name in table.partitions]
+            if texts:
+                self._add_labels(name, pl.Series(texts, dtype=pl.String))
+        labels = {name: pl.concat(pieces) for name, pieces in self._labels.items()}
+        self._times = settle_times(labels, self._format)
+        self._mark = self._decimal.settle()
+        owners: dict[str, dict[pl.DataType, str]] = {}
+        for table in self._tables:
+            raw = {**table.schema, **dict.fromkeys(table.partitions, pl.String())}
+            for name, dtype in raw.items():
+                owners.setdefault(name, {}).setdefault(self._parsed(name, dtype), table.name)
+        order = [name for name in self._columns.names if name in owners]
+        self._schema = {name: _common_type(name, owners[name]) for name in (*order, *owners)}
+
+    def convert(self, table: Table, block: Block) -> pl.DataFrame:
+        frame, where = block.frame, block.where
+        done = {column.name: column for column in frame}
+        values = [c for c in self._text_values(table, frame) if c.name not in self._worded]
+        done |= {column.name: column for column in to_floats(values, self._mark, where)}
+        for name in self._columns.times:
+            if table.schema.get(name) == pl.String:
+                done[name] = self._times[name].apply(frame[name], where)
+        kept = None
+        if not table.typed:
+            done |= {name: _tidy_ids(done[name]) for name in self._columns.ids if name in done}
+            kept = self._filled_rows(done, where)
+        for name, text in table.partitions.items():
+            done[name] = self._partition(name, text, table).new_from_index(0, frame.height)
+        result = pl.DataFrame(
+            {
+                name: done[name].cast(dtype)
+                if name in done
+                else pl.Series(dtype=dtype).clear(frame.height)
+                for name, dtype in self._schema.items()
+            }
+        )
+        return result if kept is None else result.filter(kept)
+
+    def _add_labels(self, name: str, labels: pl.Series) -> None:
+        pieces = self._labels.setdefault(name, [])
+        pieces.append(labels)
+        if len(pieces) > _LABEL_PIECES:
+            pieces[:] = [pl.concat(pieces).unique()]
+
+    def _text_values(self, table: Table, frame: pl.DataFrame) -> list[pl.Series]:
+        keys = (*self._columns.ids, *self._columns.times)
+        return [c for c in frame if c.name not in keys and table.schema[c.name] == pl.String]
+
+    def _parsed(self, name: str, dtype: pl.DataType) -> pl.DataType:
+        if dtype != pl.String or name in self._columns.ids or name in self._worded:
+            return dtype
+        if name in self._columns.times:  # with no reading if its files have no rows
+            return self._times[name].stamps.dtype if name in self._times else pl.Null()
+        return pl.Float64()
+
+    def _partition(self, name: str, text: str | None, table: Table) -> pl.Series:
+        def where(row: int) -> str:
+            return f"the folder name of {table.name}"
+
+        cell = pl.Series(name, [text], dtype=pl.String)
+        if name in self._columns.times:
+            cell = self._times[name].apply(encode(cell), where)
+        self._refuse_missing_keys([cell], where)
+        return cell
+
+    def _filled_rows(self, done: dict[str, pl.Series], where: Locator) -> pl.Series | None:
+        """Which rows hold anything, or None if all do. Those rows must have their keys."""
+        filled = None
+        if all(column.has_nulls() for column in done.values()):
+            cells = (present(c) if c.name in self._worded else c for c in done.values())
+            filled = (
+                pl.DataFrame(cells).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+            )
+        self._refuse_missing_keys(done.values(), where, filled)
+        return filled
+
+    def _refuse_missing_keys(
+        self, columns: Iterable[pl.Series], where: Locator, filled: pl.Series | None = None
+    ) -> None:
+        request = self._columns
+        keys = (*request.ids, *(name for name in request.times if name not in request.optional))
+        for column in columns:
+            if column.name in keys and column.has_nulls():
+                absent = column.is_null() if filled is None else column.is_null() & filled
+                if len(rows := absent.arg_true()):
+                    raise FastcvError(
+                        f"Column {column.name!r} is empty in {counted(len(rows), 'row')}, first in "
+                        f"{where(rows[0])}. Fill it in, or remove the row if it is a note or total."
+                    )
+
+
+def _tidy_ids(ids: pl.Series) -> pl.Series:
+    """Without outer spaces, with accents in one form, and null where blank."""
+    text = pl.first().str
+    # Clean ids cost only these cheap tests. Other kinds of space are not ASCII.
+    suspect = (
+        text.starts_with(" ")
+        | text.ends_with(" ")
+        | (text.len_bytes() != text.len_chars().clip(lower_bound=1))
+    )
+    if not ids.to_frame("id").lazy().select(suspect.any()).collect().item():
+        return ids
+    distinct = ids.drop_nulls().unique()
+    tidy = distinct.str.normalize("NFC").str.strip_chars().replace("", None)
+    return ids if tidy.equals(distinct) else ids.replace_strict(distinct, tidy)
+
+
+def _refuse_uneven(tables: Sequence[Table], columns: Columns) -> None:
+    for name in columns.optional:
+        has = {name in table.schema or name in table.partitions: table.name for table in tables}
+        if len(has) > 1:
+            raise FastcvError(
+                f"Column {name!r} is in {has[True]} but not in {has[False]}. "
+                "Add it there, or read the files apart."
+            )
+
+
+def _common_type(name: str, owners: dict[pl.DataType, str]) -> pl.DataType:
+    """The type that holds a column of every file, given a file for each type that it has."""
+    dtypes = [dtype for dtype in owners if dtype != pl.Null] or [pl.Null()]
+    if len(dtypes) == 1:
+        return dtypes[0]
+    if all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes):
+        return pl.String()
+    families = {
+        "number" if dtype.is_numeric() else getattr(dtype, "time_zone", None): dtype
+        for dtype in dtypes
+    }
+    if len(families) == 1 and all(dtype.is_numeric() or dtype.is_temporal() for dtype in dtypes):
+        outlines = [pl.DataFrame(schema={name: dtype}) for dtype in dtypes]
+        return pl.concat(outlines, how="vertical_relaxed").dtypes[0]
+    first, second = (list(families.values()) if len(families) > 1 else dtypes)[:2]
+    raise FastcvError(
+        f"Column {name!r} is {first} in {owners[first]} but {second} in {owners[second]}. "
+        "Give it one type in all files."
+    )

@@ -1,0 +1,233 @@
+"""CSV and its kin, read as text. Polars reads a regular UTF-8 file straight from the disk."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from fastcv.errors import FastcvError
+from fastcv.sources import headers
+from fastcv.sources.cells import Locator, quoted
+from fastcv.sources.dates import coded_type
+from fastcv.sources.paths import File
+from fastcv.sources.request import Columns, Format
+from fastcv.sources.tables import Block, Table, damaged, line_chunks, read_head
+
+_SEPARATORS = ",;\t|"
+_SPARE = "\0spare"  # a column past the header's last, which catches rows with too many fields
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    header: list[str]
+    header_lines: int  # physical lines, through the header's last
+
+
+def open_delimited(file: File, columns: Columns, format: Format) -> Table:
+    head = _head(file)
+    if _names_other_encoding(format) or "\0" in head or "\ufffd" in head:
+        file = _decoded(file, format)
+        head = _head(file)
+    layout = _find_layout(head, columns, file.name)
+    positions = headers.match_columns(layout.header, columns, file.name)
+    reader = _Reader(file, format, layout, positions, columns, _is_irregular(head, layout))
+    schema = dict.fromkeys(positions, pl.String())
+    return Table(
+        file.name, schema, reader.blocks, typed=False, point_is_usual=layout.separator == ","
+    )
+
+
+def _head(file: File) -> str:
+    with file.open() as stream:
+        return read_head(stream).decode("utf-8-sig", errors="replace")
+
+
+def _names_other_encoding(format: Format) -> bool:
+    return re.sub("[-_]", "", format.encoding or "utf8").lower() not in ("utf8", "utf8sig")
+
+
+def _decoded(file: File, format: Format) -> File:
+    """The whole file, as UTF-8."""
+    data = file.read()
+    fix = "If it is a table, name its encoding with encoding=, such as 'cp1251' or 'shift_jis'."
+    if format.encoding:
+        try:
+            text = data.decode(format.encoding)
+        except (LookupError, UnicodeError) as error:
+            raise FastcvError(
+                f"Cannot read {file.name} with encoding={format.encoding!r}: {error}."
+            ) from error
+    else:
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if match is None:
+            raise FastcvError(f"{file.name} is not text in a known encoding. {fix}")
+        text = str(match)
+    return File(file.name, text.removeprefix("\ufeff").replace("\0", "").encode())
+
+
+def _records(text: str, separator: str, *, strict: bool = False) -> Any:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _find_layout(head: str, columns: Columns, name: str) -> _Layout:
+    """The first line that holds the column names, or else the one that best starts a table."""
+    declared = re.match(r'"?sep=(.)"?[^\w\r\n]*[\r\n]', head, re.IGNORECASE)
+    guesses = []
+    for separator in declared[1] if declared and declared[1].isascii() else _SEPARATORS + " ":
+        rows, ends = _first_rows(head, separator)
+        if declared and rows:
+            rows[0] = []
+        index = headers.row_with_names(rows, columns)
+        if index is not None:
+            return _Layout(separator, rows[index], ends[index])
+        index = headers.first_table_row(rows)
+        if index is not None and separator != " ":
+            guesses.append(_Layout(separator, rows[index], ends[index]))
+    if not guesses:
+        raise FastcvError(f"{name} is empty.")
+    return max(guesses, key=lambda guess: (headers.filled_width(guess.header), -guess.header_lines))
+
+
+def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first records, and the line on which each ends."""
+    records = _records(head, separator)
+    rows, ends = [], []
+    try:
+        for row in islice(records, headers.HEAD_ROWS):
+            rows.append(row)
+            ends.append(records.line_num)
+    except csv.Error:  # an endless field: the wrong separator, or a fault that the read will name
+        pass
+    return rows, ends
+
+
+def _is_irregular(head: str, layout: _Layout) -> bool:
+    """Whether the file has habits that Polars would misread without complaint."""
+    bare_returns = re.search("\r(?!\n)", head)
+    return bool(bare_returns) or layout.separator == " " or f'{layout.separator} "' in head
+
+
+def _regularised(file: File, layout: _Layout) -> File:
+    """The file with strict quoting and line ends, each record on the line where it was."""
+    separator, header_lines = layout.separator, layout.header_lines
+    lines = io.StringIO(file.read().decode(), newline=None)
+    output = io.StringIO()
+    output.writelines(islice(lines, header_lines))
+    if separator == " ":
+        body = re.sub(r"(?m) +$", "", lines.read())
+    else:
+        body = re.sub(f'(?m)" +(?={re.escape(separator)}|$)', '"', lines.read())
+    records = _records(body, separator, strict=True)
+    writer = csv.writer(output, delimiter=separator, lineterminator="\n")
+    done = 0
+    try:
+        for record in records:
+            writer.writerow(record)
+            done = records.line_num
+    except csv.Error as error:
+        cause = f"a quotation mark in line {header_lines + done + 1:,} is unclosed or misplaced"
+        raise damaged(file.name, cause) from error
+    return File(file.name, output.getvalue().encode())
+
+
+@dataclass
+class _Reader:
+    file: File
+    format: Format
+    layout: _Layout
+    positions: dict[str, int]
+    columns: Columns
+    irregular: bool
+    decoded: bool = False
+    regularised: bool = False
+
+    def blocks(self, rows: int | None) -> Iterator[Block]:
+        """The rows. Where Polars gives up, the file is rewritten and the reading goes on."""
+        done = 0
+        while True:
+            try:
+                if self.irregular and not self.regularised:
+                    self.file, self.regularised = _regularised(self.file, self.layout), True
+                seen = 0
+                for block in self._read(rows):
+                    if seen + block.frame.height > done:
+                        yield block.without_first(max(0, done - seen))
+                    seen += block.frame.height
+                    done = max(done, seen)
+                return
+            except (pl.exceptions.ComputeError, UnicodeDecodeError) as error:
+                if "utf-8" in str(error) and not self.decoded:
+                    self.file, self.decoded = _decoded(self.file, self.format), True
+                elif not self.irregular:
+                    self.irregular = True
+                else:
+                    raise
+
+    def _read(self, rows: int | None) -> Iterator[Block]:
+        skipped = self.layout.header_lines
+        if rows is None:
+            yield self._parse(self.file.for_polars(), skipped, partial(self._line, 0))
+            return
+        with self.file.open() as stream:
+            for _ in range(skipped):
+                stream.readline()
+            first = 0
+            for chunk in line_chunks(stream, rows, quotes=True):
+                block = self._parse(chunk, 0, partial(self._line, first))
+                first += block.frame.height
+                yield block
+
+    def _parse(self, source: str | bytes, skip_lines: int, where: Locator) -> Block:
+        header = self.layout.header
+        # In a wide table, a cell under no heading would be a value that is silently lost.
+        width = headers.filled_width(header) if self.columns.rest else len(header)
+        times = {self.positions.get(name) for name in self.columns.times}
+        schema = {str(i): coded_type() if i in times else pl.String() for i in range(width + 1)}
+        scan = pl.scan_csv(
+            source,
+            has_header=False,
+            separator=self.layout.separator,
+            skip_lines=skip_lines,
+            schema=schema,
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+            glob=False,
+        )
+        fields = [pl.col(str(position)).alias(name) for name, position in self.positions.items()]
+        spare = pl.col(str(width)).alias(_SPARE)
+        frame = scan.select(*fields, spare).collect()
+        _refuse_spare(frame[_SPARE], where)
+        return Block(frame.drop(_SPARE), where)
+
+    def _line(self, first: int, row: int) -> str:
+        """Where a record starts. Quoted fields may hold line breaks, so quotes are followed."""
+        line = self.layout.header_lines
+        with self.file.open() as stream:
+            records, inside = 0, 0
+            for text in islice(stream, line, None):
+                if records == first + row:
+                    break
+                inside ^= text.count(b'"') % 2
+                records += not inside
+                line += 1
+        return f"line {line + 1:,} of {self.file.name}"
+
+
+def _refuse_spare(spare: pl.Series, where: Locator) -> None:
+    if spare.count() and len(rows := (spare.str.strip_chars() != "").arg_true()):
+        raise FastcvError(
+            f"There are more fields than the header names in {where(rows[0])}: "
+            f"{quoted(spare[rows[0]])} is left over. Remove it, or put quotes round values "
+            "that hold the separator."
+        )

@@ -1,0 +1,179 @@
+"""Files, globs and folders as typed frames, whole or in batches."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import polars as pl
+
+from fastcv.errors import FastcvError
+from fastcv.sources import headers, typed
+from fastcv.sources.conversion import Converter
+from fastcv.sources.delimited import open_delimited
+from fastcv.sources.excel import open_excel
+from fastcv.sources.paths import KINDS, File, FileSource, list_paths, load, plain_suffix
+from fastcv.sources.request import Columns, Format
+from fastcv.sources.tables import HEAD_BYTES, Block, Table, damaged, reading
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SCANNERS = {"Parquet": typed.scan_parquet, "Arrow": typed.scan_arrow}
+_OPENERS: dict[str, Callable[[File, Columns, Format], Table]] = {
+    **{kind: partial(typed.open_scanned, scanner) for kind, scanner in _SCANNERS.items()},
+    "Arrow stream": typed.open_arrow_stream,
+    "JSON Lines": typed.open_json_lines,
+    "Excel": open_excel,
+    "text": open_delimited,
+}
+_SIGNATURES = {
+    b"PAR1": "Parquet",
+    b"ARROW1": "Arrow",
+    b"\xff\xff\xff\xff": "Arrow stream",
+    b"PK\x03\x04": "Excel",
+    b"\xd0\xcf\x11\xe0": "Excel",
+    b'{"': "JSON Lines",
+}
+_PACKING_RATIO = 5  # typical of gzipped tables
+_BYTES_PER_ROW = 20  # of formats whose rows cannot be counted cheaply
+_FILES_AT_ONCE = 4  # so that Polars has work while Python opens the next file
+
+
+def read_files(source: FileSource, columns: Columns, format: Format) -> pl.DataFrame:
+    """The requested columns of every file that `source` means, with times and values parsed."""
+    tables = _open_tables(source, columns, format)
+    converter = Converter(tables, columns, format)
+    loaded = _map(lambda table: [(table, block) for block in _blocks(table, None)], tables)
+    pairs = [pair for blocks in loaded for pair in blocks]
+    for pair in pairs:
+        converter.observe(*pair)
+    converter.settle()
+    frames = _map(lambda pair: converter.convert(*pair), pairs)
+    if not any(frame.height for frame in frames):
+        raise _no_rows(tables)
+    return pl.concat(frames, rechunk=False)
+
+
+def file_batches(
+    source: FileSource, columns: Columns, format: Format, rows: int
+) -> Iterator[pl.DataFrame]:
+    """What `read_files` gives, in frames of about `rows` rows.
+
+    Files with times or values in text are read twice: the first pass settles how to parse them.
+    """
+    tables = _open_tables(source, columns, format)
+    converter = Converter(tables, columns, format)
+    for table in filter(converter.needs_to_see, tables):
+        for block in _blocks(table, rows):
+            converter.observe(table, block)
+    converter.settle()
+    frames = (converter.convert(table, block) for table in tables for block in _blocks(table, rows))
+    empty = True
+    for batch in _rebatched(frames, rows):
+        empty = False
+        yield batch
+    if empty:
+        raise _no_rows(tables)
+
+
+def estimated_rows(source: FileSource) -> int:
+    """About how many rows there are, from metadata and sizes. Pipes count as 0."""
+    with reading(str(source)):
+        paths = [path for path in list_paths(source) if path != "-" and os.path.isfile(path)]
+    return sum(_map(_estimate, [File(path) for path in paths]))
+
+
+def _estimate(file: File) -> int:
+    with reading(file.name):
+        kind = _kind(file) if file.size else "text"
+        if kind in _SCANNERS:
+            return typed.count_rows(_SCANNERS[kind](file))
+        if kind not in ("text", "JSON Lines"):
+            return file.size // _BYTES_PER_ROW
+        with file.open() as stream:
+            sample = stream.read(HEAD_BYTES)
+        lines = max(sample.count(b"\n"), sample.count(b"\r"))
+        if len(sample) < HEAD_BYTES:
+            return lines
+        return file.size * (_PACKING_RATIO if file.compression() else 1) * lines // len(sample)
+
+
+def _open_tables(source: FileSource, columns: Columns, format: Format) -> list[Table]:
+    with reading(str(source)):
+        files = [load(path) for path in list_paths(source)]
+        # Spark leaves an empty part for a task without rows.
+        filled = [f for f in files if f.size or not os.path.basename(f.name).startswith("part-")]
+    return _map(partial(_open_table, columns=columns, format=format), filled or files)
+
+
+def _open_table(file: File, columns: Columns, format: Format) -> Table:
+    """A file's table. Folder names supply the keys that the file itself lacks."""
+    partitions = file.partitions
+    keys, texts = list(partitions), list(partitions.values())
+    offered = {
+        name: texts[position]
+        for name in (*columns.ids, *columns.times)
+        if (position := headers.find_name(keys, name, file.name)) is not None
+    }
+    inside = replace(columns, optional=columns.optional | set(offered))
+    with reading(file.name):
+        table = _OPENERS[_kind(file)](file, inside, format)
+    return replace(table, partitions={k: v for k, v in offered.items() if k not in table.schema})
+
+
+def _kind(file: File) -> str:
+    """The format, by the first bytes: pipes have no suffix, and some suffixes lie."""
+    with file.open() as stream:
+        start = stream.read(8)
+    if not start:
+        raise FastcvError(f"{file.name} is empty.")
+    suffix = plain_suffix(file.name)
+    named = KINDS.get(suffix, "text")
+    if suffix in (".zip", ".zst", ".7z", ".orc", ".avro") or (suffix, start[:1]) == (".json", b"["):
+        raise FastcvError(
+            f"Cannot read {file.name}: the formats are Parquet, Arrow, CSV, JSON Lines and Excel, "
+            "plain or packed with gzip, bzip2 or xz. Unpack or convert it."
+        )
+    kind = next((kind for sign, kind in _SIGNATURES.items() if start.startswith(sign)), None)
+    if kind is None and named in _SCANNERS:
+        raise damaged(file.name, f"it does not start as {named} files do")
+    return kind or (named if named == "JSON Lines" else "text")
+
+
+def _blocks(table: Table, rows: int | None) -> Iterator[Block]:
+    with reading(table.name):
+        yield from table.blocks(rows)
+
+
+def _rebatched(frames: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+    """Join small frames and cut large ones."""
+    held: list[pl.DataFrame] = []
+    height = 0
+    for frame in frames:
+        for piece in frame.iter_slices(rows) if frame.height > 1.25 * rows else [frame]:
+            if height and height + piece.height > 1.25 * rows:
+                yield pl.concat(held, rechunk=False)
+                held, height = [], 0
+            held.append(piece)
+            height += piece.height
+            if height >= 0.9 * rows:
+                yield pl.concat(held, rechunk=False)
+                held, height = [], 0
+    if height:
+        yield pl.concat(held, rechunk=False)
+
+
+def _map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    if len(items) < 2:
+        return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(_FILES_AT_ONCE, pl.thread_pool_size())) as pool:
+        return list(pool.map(work, items))
+
+
+def _no_rows(tables: Sequence[Table]) -> FastcvError:
+    others = " or the files beside it" if len(tables) > 1 else ""
+    return FastcvError(f"There are no rows of data in {tables[0].name}{others}.")

@@ -1,0 +1,77 @@
+"""What every file reader hands over: the requested columns of one file, not yet parsed."""
+
+import lzma
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+import polars as pl
+
+from fastcv.errors import FastcvError
+from fastcv.sources.cells import Locator
+
+HEAD_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows of one file. Time columns of text are of `dates.coded_type`."""
+
+    frame: pl.DataFrame
+    where: Locator
+
+    def without_first(self, rows: int) -> "Block":
+        return Block(self.frame.slice(rows), lambda row: self.where(row + rows))
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    schema: Mapping[str, pl.DataType]  # String for any kind of text
+    blocks: Callable[[int | None], Iterator[Block]]  # of about so many rows, or all in one
+    typed: bool  # written by a program that knew the types, so with no stray spaces or rows
+    point_is_usual: bool  # whether 1.234 may be taken as a fraction without asking
+    partitions: Mapping[str, str | None] = field(default_factory=dict)  # columns in folder names
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn what libraries raise for a bad file into one short error."""
+    try:
+        yield
+    except (PermissionError, FileNotFoundError, IsADirectoryError) as error:
+        raise FastcvError(f"Cannot open {error.filename or name}: {error.strerror}.") from error
+    except (
+        *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+        *(OSError, EOFError, zlib.error, lzma.LZMAError),
+    ) as error:
+        raise damaged(name, error) from error
+
+
+def damaged(name: str, cause: object) -> FastcvError:
+    reason = str(cause).strip().partition("\n")[0][:120].rstrip(".")
+    return FastcvError(f"Cannot read {name}, which seems damaged or cut short: {reason}.")
+
+
+def read_head(stream: BinaryIO) -> bytes:
+    """The first whole lines: a few even of a very wide table."""
+    lines = (stream.readline(HEAD_BYTES << 8) for _ in range(3))
+    return stream.read(HEAD_BYTES) + b"".join(lines)
+
+
+def line_chunks(stream: BinaryIO, rows: int, *, quotes: bool) -> Iterator[bytes]:
+    """Pieces of about `rows` whole lines. With `quotes`, none ends inside a quoted field."""
+    size = min(HEAD_BYTES, 32 * rows)  # a short first piece shows how long lines are
+    while chunk := stream.read(size):
+        pieces = [chunk, stream.readline()]
+        inside = quotes and sum(piece.count(b'"') for piece in pieces) % 2
+        while inside and (line := stream.readline()):
+            pieces.append(line)
+            inside ^= line.count(b'"') % 2
+        chunk = b"".join(pieces)
+        del pieces
+        sample = chunk[:HEAD_BYTES]
+        size = rows * len(sample) // max(1, sample.count(b"\n"))
+        yield chunk

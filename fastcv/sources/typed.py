@@ -1,0 +1,141 @@
+"""Files that carry their types: Parquet, Arrow IPC and JSON Lines."""
+
+import io
+import struct
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import BinaryIO
+
+import polars as pl
+
+from fastcv.sources import headers
+from fastcv.sources.dates import encode
+from fastcv.sources.paths import File
+from fastcv.sources.request import Columns, Format
+from fastcv.sources.tables import Block, Table, line_chunks
+
+Pieces = Callable[[int | None], Iterator[pl.LazyFrame]]
+
+_SCHEMA_ROWS = 200_000  # lines of JSON whose types are inferred at a time
+_RECORD_BATCH = 3  # Arrow's code for a message that holds rows
+
+
+def scan_parquet(file: File) -> pl.LazyFrame:
+    return pl.scan_parquet(file.for_polars(), glob=False, hive_partitioning=False)
+
+
+def scan_arrow(file: File) -> pl.LazyFrame:
+    return pl.scan_ipc(file.for_polars(), glob=False, hive_partitioning=False)
+
+
+def count_rows(scan: pl.LazyFrame) -> int:
+    return scan.select(pl.len()).collect().item()
+
+
+def open_scanned(
+    scanner: Callable[[File], pl.LazyFrame], file: File, columns: Columns, format: Format
+) -> Table:
+    def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
+        # Slices skip what lies outside them, and unlike collect_batches they read nothing ahead.
+        scan = scanner(file)
+        if rows is None:
+            yield scan
+        else:
+            yield from (scan.slice(start, rows) for start in range(0, count_rows(scan), rows))
+
+    return _table(file, scanner(file).collect_schema(), pieces, columns)
+
+
+def open_json_lines(file: File, columns: Columns, format: Format) -> Table:
+    def chunks(rows: int) -> Iterator[bytes]:
+        with file.open() as stream:
+            for chunk in line_chunks(stream, rows, quotes=False):
+                if not chunk.isspace():
+                    yield chunk.removeprefix(b"\xef\xbb\xbf")
+
+    outlines = [
+        pl.DataFrame(schema=pl.scan_ndjson(chunk, infer_schema_length=None).collect_schema())
+        for chunk in chunks(_SCHEMA_ROWS)
+    ]
+    schema = pl.concat(outlines, how="diagonal_relaxed").schema
+
+    def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
+        return (pl.scan_ndjson(chunk, schema=schema) for chunk in chunks(rows or _SCHEMA_ROWS))
+
+    return _table(file, schema, pieces, columns)
+
+
+def open_arrow_stream(file: File, columns: Columns, format: Format) -> Table:
+    def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
+        # Polars reads only whole streams, so each batch is made into one.
+        preamble, found = b"", False
+        with file.open() as stream:
+            for kind, message in _messages(stream):
+                if kind == _RECORD_BATCH:
+                    found = True
+                    yield pl.read_ipc_stream(io.BytesIO(preamble + message)).lazy()
+                else:
+                    preamble += message
+        if not found:
+            yield pl.read_ipc_stream(io.BytesIO(preamble)).lazy()
+
+    return _table(file, next(pieces(None)).collect_schema(), pieces, columns)
+
+
+def _messages(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """The kind and the bytes of each message of an Arrow stream."""
+
+    def take(size: int) -> bytes:
+        if size < 0 or len(data := stream.read(size)) < size:
+            raise EOFError("the stream ends inside a message")
+        return data
+
+    while (prefix := stream.read(8)) and (size := int.from_bytes(prefix[4:], "little")):
+        metadata = take(size)
+        try:
+            kind, body = _message_field(metadata, 1, "<B"), _message_field(metadata, 3, "<q")
+        except struct.error as error:
+            raise EOFError("a message is malformed") from error
+        yield kind, prefix + metadata + take(body)
+
+
+def _message_field(flatbuffer: bytes, index: int, code: str) -> int:
+    """A number in the root table of a FlatBuffer, or 0 where it is left out."""
+    (table,) = struct.unpack_from("<I", flatbuffer)
+    directory = table - struct.unpack_from("<i", flatbuffer, table)[0]
+    entry = 4 + 2 * index
+    if entry >= struct.unpack_from("<H", flatbuffer, directory)[0]:
+        return 0
+    (offset,) = struct.unpack_from("<H", flatbuffer, directory + entry)
+    return struct.unpack_from(code, flatbuffer, table + offset)[0] if offset else 0
+
+
+def _table(
+    file: File, schema: Mapping[str, pl.DataType], pieces: Pieces, columns: Columns
+) -> Table:
+    names, dtypes = list(schema), list(schema.values())
+    positions = headers.match_columns(names, columns, file.name)
+    text = [
+        name
+        for name, position in positions.items()
+        if name not in columns.ids and dtypes[position] in (pl.String, pl.Categorical, pl.Enum)
+    ]
+    fields = [pl.nth(position).alias(name) for name, position in positions.items()]
+
+    def where(first: int, row: int) -> str:
+        return f"row {first + row + 1:,} of {file.name}"
+
+    def blocks(rows: int | None) -> Iterator[Block]:
+        first = 0
+        for piece in pieces(rows):
+            frame = piece.select(fields).collect()
+            if text:
+                frame = frame.with_columns(
+                    encode(frame[name]) if name in columns.times else frame[name].cast(pl.String)
+                    for name in text
+                )
+            yield Block(frame, partial(where, first))
+            first += frame.height
+
+    found = {name: pl.String() if name in text else dtypes[at] for name, at in positions.items()}
+    return Table(file.name, found, blocks, typed=True, point_is_usual=True)
