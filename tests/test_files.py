@@ -286,6 +286,16 @@ def test_wide_tables(save):
         read(save("id,1\na,x\nb,2\n"), WIDE, rows=1)
 
 
+def test_wide_tables_with_no_names_to_go_by(save):
+    anything = Columns(rest=True)
+    frame = read(save("Sales, net\na;b;c\n1,5;2,5;3,5\n"), anything)
+    assert frame.to_dicts() == [{"a": 1.5, "b": 2.5, "c": 3.5}]
+    frame = read(save(",,2015,,2017\n,tea,1,2,3\n"), anything)
+    assert frame.to_dicts() == [
+        {"unnamed column 2": "tea", "2015": 1, "unnamed column 4": 2, "2017": 3}
+    ]
+
+
 def test_forecast_tables(save):
     columns = Columns(times=("ds", "cutoff"), optional=frozenset({"cutoff"}), rest=True)
     path = save("cutoff,ds,h,Mine,Mine-lo-80\n12/01/2015,13/01/2015,1,2.5,2\n,14/01/2015,,3,\n")

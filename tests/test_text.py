@@ -127,6 +127,11 @@ def test_plain_integers_stay_integers():
         times("1", "2", "2.5")
 
 
+def test_spreadsheet_serial_days_on_request():
+    assert times("42008") == [42008]
+    assert times("42008", date_format="excel") == [date(2015, 1, 4)]
+
+
 def test_integer_keys():
     days = integer_dates(pl.Series("ds", [20150131, None, 20150201], dtype=pl.Int32))
     assert (days.name, days.to_list()) == ("ds", [date(2015, 1, 31), None, date(2015, 2, 1)])

@@ -7,6 +7,7 @@ import polars as pl
 from fastcv.errors import FastcvError, counted
 from fastcv.sources.cells import Locator, present
 from fastcv.sources.dates import TimeReading, encode, labels_of, settle_times
+from fastcv.sources.headers import UNNAMED
 from fastcv.sources.numbers import DecimalMark, kinds_of_content, to_floats
 from fastcv.sources.request import Columns, Format
 from fastcv.sources.tables import Block, Table
@@ -57,7 +58,9 @@ class Converter:
             for name, dtype in raw.items():
                 owners.setdefault(name, {}).setdefault(self._parsed(name, dtype), table.name)
         order = [name for name in self._columns.names if name in owners]
-        self._schema = {name: _common_type(name, owners[name]) for name in (*order, *owners)}
+        filled = self._numeric | self._worded
+        order += [name for name in owners if name in filled or not name.startswith(UNNAMED)]
+        self._schema = {name: _common_type(name, owners[name]) for name in dict.fromkeys(order)}
 
     def convert(self, table: Table, block: Block) -> pl.DataFrame:
         frame, where = block.frame, block.where

@@ -22,6 +22,8 @@ _CLOCK = (
 _CLOCK_DIRECTIVE = re.compile(r"%-?[HIklTRXrcs+]")
 _KEY_PATTERNS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _KEY_YEARS = range(1900, 2100)
+_SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
+_SAMPLE = 200
 _CLEAR_LEAD = 2  # how many times fuller than its rival's a reading's grid must be
 
 
@@ -100,31 +102,37 @@ def settle_times(labels: Mapping[str, pl.Series], format: Format) -> dict[str, T
             readings[name] = TimeReading(distinct, integers, fix)
     if dated:
         distinct = pl.concat(dated.values()).unique().sort()
-        stamps = _dates_if_midnight(_read_stamps(present(distinct), format, next(iter(dated))))
+        stamps = _dates_if_midnight(_read_stamps(distinct, format, next(iter(dated))))
         readings |= dict.fromkeys(dated, TimeReading(distinct, stamps, fix))
     return readings
 
 
 def _read_integers(labels: pl.Series, format: Format) -> pl.Series | None:
     """The labels as whole numbers or date keys, if that is what most of them are."""
-    numbers = labels.cast(pl.Int64, strict=False)
-    if numbers.has_nulls():
-        numbers = labels.str.extract(r"^\s*([+-]?[0-9]+)(?:[.,]0+)?\s*$").cast(
-            pl.Int64, strict=False
-        )
-    if numbers.has_nulls() and 2 * numbers.count() <= present(labels).count():
+    sample = labels.gather_every(len(labels) // _SAMPLE + 1)
+    if not sample.is_empty() and 2 * _whole(sample).count() <= present(sample).count():
         return None
-    pattern = format.date_format
-    if pattern and _read_stamps(present(labels.head(100)), format, "").count():
+    if format.date_format == "excel":
+        return (_whole(labels) - _SERIAL_OF_1970).cast(pl.Date, strict=False)
+    if format.date_format and _read_stamps(sample, format, "").count():
         return None
-    return integer_dates(numbers)
+    return integer_dates(_whole(labels))
 
 
-def _read_stamps(text: pl.Series, format: Format, name: str) -> pl.Series:
+def _whole(text: pl.Series) -> pl.Series:
+    numbers = text.cast(pl.Int64, strict=False)
+    if not numbers.has_nulls():
+        return numbers
+    return text.str.extract(r"^\s*([+-]?[0-9]+)(?:[.,]0+)?\s*$").cast(pl.Int64, strict=False)
+
+
+def _read_stamps(labels: pl.Series, format: Format, name: str) -> pl.Series:
     pattern = format.date_format
     if pattern is None:
-        iso = _read_iso(text)
-        return iso if iso.null_count() == text.null_count() else _most_regular(text, name)
+        iso = _read_iso(labels)
+        all_read = present(labels.filter(iso.is_null())).count() == 0
+        return iso if all_read else _most_regular(present(labels), name)
+    text = present(labels)
     if _CLOCK_DIRECTIVE.search(pattern):
         stamps = _read_with_clock(text, pattern)
     else:

@@ -56,7 +56,7 @@ def _names_other_encoding(format: Format) -> bool:
 def _decoded(file: File, format: Format) -> File:
     """The whole file, as UTF-8."""
     data = file.read()
-    fix = "If it is a table, name its encoding with encoding=, such as 'cp1251' or 'shift_jis'."
+    fix = "If it is a table, name its encoding with encoding=, such as 'cp1252' or 'shift_jis'."
     if format.encoding:
         try:
             text = data.decode(format.encoding)
@@ -92,10 +92,12 @@ def _find_layout(head: str, columns: Columns, name: str) -> _Layout:
             return _Layout(separator, rows[index], ends[index])
         index = headers.first_table_row(rows)
         if index is not None and separator != " ":
-            guesses.append(_Layout(separator, rows[index], ends[index]))
+            # Decimal commas split the rows too, but not the header above them.
+            split_rows = sum(len(row) > 1 for row in rows[index:])
+            guesses.append((split_rows, _Layout(separator, rows[index], ends[index])))
     if not guesses:
         raise FastcvError(f"{name} is empty.")
-    return max(guesses, key=lambda guess: (headers.filled_width(guess.header), -guess.header_lines))
+    return max(guesses, key=lambda guess: (guess[0], len(guess[1].header)))[1]
 
 
 def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -188,9 +190,7 @@ class _Reader:
                 yield block
 
     def _parse(self, source: str | bytes, skip_lines: int, where: Locator) -> Block:
-        header = self.layout.header
-        # In a wide table, a cell under no heading would be a value that is silently lost.
-        width = headers.filled_width(header) if self.columns.rest else len(header)
+        width = len(self.layout.header)
         times = {self.positions.get(name) for name in self.columns.times}
         schema = {str(i): coded_type() if i in times else pl.String() for i in range(width + 1)}
         scan = pl.scan_csv(

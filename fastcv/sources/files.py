@@ -36,6 +36,7 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "Excel",
     b'{"': "JSON Lines",
 }
+_FOREIGN_SUFFIXES = (".zip", ".zst", ".xz", ".7z", ".orc", ".avro")
 _PACKING_RATIO = 5  # typical of gzipped tables
 _BYTES_PER_ROW = 20  # of formats whose rows cannot be counted cheaply
 _FILES_AT_ONCE = 4  # so that Polars has work while Python opens the next file
@@ -101,6 +102,8 @@ def _estimate(file: File) -> int:
 
 
 def _open_tables(source: FileSource, columns: Columns, format: Format) -> list[Table]:
+    if twice := [name for name in columns.names if columns.names.count(name) > 1]:
+        raise FastcvError(f"Column {twice[0]!r} is named twice. Give each role its own column.")
     with reading(str(source)):
         files = [load(path) for path in list_paths(source)]
         # Spark leaves an empty part for a task without rows.
@@ -131,10 +134,10 @@ def _kind(file: File) -> str:
         raise FastcvError(f"{file.name} is empty.")
     suffix = plain_suffix(file.name)
     named = KINDS.get(suffix, "text")
-    if suffix in (".zip", ".zst", ".7z", ".orc", ".avro") or (suffix, start[:1]) == (".json", b"["):
+    if suffix in _FOREIGN_SUFFIXES or (suffix, start[:1]) == (".json", b"["):
         raise FastcvError(
             f"Cannot read {file.name}: the formats are Parquet, Arrow, CSV, JSON Lines and Excel, "
-            "plain or packed with gzip, bzip2 or xz. Unpack or convert it."
+            "plain or packed with gzip or bzip2. Unpack or convert it."
         )
     kind = next((kind for sign, kind in _SIGNATURES.items() if start.startswith(sign)), None)
     if kind is None and named in _SCANNERS:

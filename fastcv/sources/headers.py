@@ -9,6 +9,7 @@ from fastcv.sources.cells import quoted
 from fastcv.sources.request import Columns
 
 HEAD_ROWS = 100  # how far down a header is looked for
+UNNAMED = "unnamed column "  # and its position, for a column under an empty header cell
 _LISTED = 15
 
 Row = Sequence[str]
@@ -52,9 +53,10 @@ def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
     positions = {name: position for name, position in found.items() if position is not None}
     if columns.rest:
         taken = set(positions.values())
-        for position, name in enumerate(map(str.strip, header)):
-            if position in taken or (position and not name):
+        for position, cell in enumerate(header):
+            if position in taken:
                 continue
+            name = cell.strip() or f"{UNNAMED}{position + 1}"
             if name in positions:
                 raise FastcvError(f"Two columns of {source} are named {name!r}. Rename one.")
             positions[name] = position
@@ -62,20 +64,20 @@ def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
 
 
 def row_with_names(rows: Sequence[Row], columns: Columns) -> int | None:
-    """The first row that holds every required name, if any is required."""
-    wanted = set(map(_as_words, _required(columns)))
+    """The first row that holds every required name, or if none is, every optional one."""
+    wanted = set(map(_as_words, _required(columns) or columns.names))
     holders = (index for index, row in enumerate(rows) if wanted <= set(map(_as_words, row)))
     return next(holders, None) if wanted else None
 
 
 def first_table_row(rows: Sequence[Row]) -> int | None:
     """The first row over half as wide as the widest, which passes over titles and notes."""
-    widths = list(map(filled_width, rows))
+    widths = list(map(_filled_width, rows))
     widest = max(widths, default=0)
     return next((index for index, width in enumerate(widths) if 2 * width > widest), None)
 
 
-def filled_width(row: Row) -> int:
+def _filled_width(row: Row) -> int:
     return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
 
 

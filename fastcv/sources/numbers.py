@@ -111,6 +111,7 @@ def _convert(text: pl.Series, mark: str) -> tuple[pl.Series, list[int]]:
     if numbers.null_count() == text.null_count():
         return numbers, []
     rows = (numbers.is_null() & text.is_not_null()).arg_true()
+    rows = rows.filter(~text.gather(rows).is_in(["", "NA"]))  # too common for the slow way
     bare = _bare(text.gather(rows))
     digits = bare.str.replace_all(f"[{_OTHER_MARK[mark]} ']", "").str.replace(",", ".")
     fits = bare.str.contains(_pattern(mark) + r"|(?i)^[+-]?inf(inity)?$")

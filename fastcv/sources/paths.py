@@ -24,8 +24,8 @@ KINDS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "JSON Lines"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "Excel"),
 }
-_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_COMPRESSED_SUFFIXES = (".gz", ".bz2")
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 

@@ -57,7 +57,7 @@ def open_json_lines(file: File, columns: Columns, format: Format) -> Table:
         pl.DataFrame(schema=pl.scan_ndjson(chunk, infer_schema_length=None).collect_schema())
         for chunk in chunks(_SCHEMA_ROWS)
     ]
-    schema = pl.concat(outlines, how="diagonal_relaxed").schema
+    schema = pl.concat([pl.DataFrame(), *outlines], how="diagonal_relaxed").schema
 
     def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
         return (pl.scan_ndjson(chunk, schema=schema) for chunk in chunks(rows or _SCHEMA_ROWS))
