@@ -46,8 +46,8 @@ def _lower_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 class Struct:
     """Annotated fields that Python fills and a kernel reads and writes in place.
 
-    A field is `int`, `float`, one of the pointer aliases above, or `list[OtherStruct]`. Fields
-    left out are zero. The struct keeps its arrays alive.
+    A field is `int`, `float`, one of the pointer aliases above, or `list[OtherStruct]`, which takes
+    a list to copy or one struct to share. Fields left out are zero. A struct keeps its arrays alive.
     """
 
     layout: ClassVar[Any]
@@ -69,6 +69,10 @@ class Struct:
         cls.layout = type(cls.__name__, (ctypes.Structure,), {"_fields_": fields})
         cls.record = _Record(members, 8 * len(members), True)
 
+    @property
+    def address(self) -> int:
+        return ctypes.addressof(self.memory)
+
     def __init__(self, **fields: Any) -> None:
         self.memory = self.layout()
         self._held: list[Any] = [fields]
@@ -77,6 +81,8 @@ class Struct:
                 if value.dtype != self._dtypes[name] or not value.flags.c_contiguous:
                     raise TypeError(f"{name} must be a contiguous {self._dtypes[name].__name__}")
                 value = value.ctypes.data
+            elif isinstance(value, Struct):
+                value = value.address
             elif isinstance(value, list):
                 self._held.append((value[0].layout * len(value))(*(s.memory for s in value)))
                 value = ctypes.addressof(self._held[-1])
@@ -110,6 +116,19 @@ def pointer_to(_: Any, source: Any, element: Any) -> Any:
         return convert(value, context.get_value_type(result))
 
     return result(source, element), build
+
+
+def struct_at(struct: type[Struct]) -> Any:
+    """Make a function with which a kernel reads an address as that struct."""
+
+    @intrinsic
+    def view(_: Any, address: Any) -> Any:
+        def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            return builder.inttoptr(args[0], context.get_value_type(struct.record))
+
+        return struct.record(address), build
+
+    return view
 
 
 @intrinsic

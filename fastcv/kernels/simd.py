@@ -5,6 +5,7 @@ order of every sum is the one written in the kernel. The Python bodies here neve
 the signatures, and numba lowers each call to the instructions built beside it.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -114,6 +115,30 @@ def load(builder: Any, pointer: Any, index: Any) -> Vec:
     return builder.load(_address(builder, pointer, index), align=8)
 
 
+@_primitive(vec, _POINTER, types.CPointer(types.int64))
+def gather(builder: Any, pointer: Any, indices: Any) -> Vec:
+    """`gather(p, q)`: p[q[0]], p[q[1]], ..."""
+    value = _DOUBLES(ir.Undefined)
+    for lane in map(_I32, range(LANES)):
+        index = builder.load(builder.gep(indices, [lane]))
+        value = builder.insert_element(value, builder.load(builder.gep(pointer, [index])), lane)
+    return value
+
+
+@_primitive(vec, _POINTER, vec)
+def lookup(builder: Any, table: Any, place: Any) -> Vec:
+    """`lookup(p, x)`: a piecewise cubic. Row floor(x) of p has its coefficients, highest first."""
+    rows = builder.fptosi(place, ir.VectorType(_I32, LANES))
+    fraction = builder.fsub(place, builder.sitofp(rows, _DOUBLES))
+    columns = [_DOUBLES(ir.Undefined)] * 4
+    for lane in map(_I32, range(LANES)):
+        row = builder.gep(table, [builder.mul(builder.extract_element(rows, lane), _I32(4))])
+        for power, column in enumerate(columns):
+            coefficient = builder.load(builder.gep(row, [_I32(power)]))
+            columns[power] = builder.insert_element(column, coefficient, lane)
+    return functools.reduce(lambda a, b: _llvm(builder, "fmuladd", a, fraction, b), columns)
+
+
 @_primitive(types.none, _POINTER, types.intp, vec)
 def store(builder: Any, pointer: Any, index: Any, value: Any) -> Any:
     """`store(p, i, v)`: write p[i : i + LANES]."""
@@ -149,6 +174,19 @@ def fma(builder: Any, a: Any, b: Any, c: Any) -> Vec:
 def root(builder: Any, value: Any) -> Vec:
     """`root(v)`: square roots."""
     return _llvm(builder, "sqrt", value)
+
+
+@_primitive(vec, vec, vec)
+def known(builder: Any, value: Any, otherwise: Any) -> Vec:
+    """`known(v, x)`: v, with x in place of NaN."""
+    return builder.select(builder.fcmp_ordered("==", value, value), value, otherwise)
+
+
+@_primitive(vec, vec)
+def present(builder: Any, value: Any) -> Vec:
+    """`present(v)`: 1 for a number and 0 for NaN."""
+    ones, zeros = _DOUBLES([1.0] * LANES), _DOUBLES([0.0] * LANES)
+    return builder.select(builder.fcmp_ordered("==", value, value), ones, zeros)
 
 
 @_primitive(vec, vec, vec)

@@ -6,7 +6,7 @@ Kernels are imported inside the methods, so that naming a model does not load nu
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import TYPE_CHECKING, ClassVar
 
 from fastcv.errors import FastcvError
@@ -32,14 +32,13 @@ class Model:
             raise FastcvError(f"name must be text, not {self.name!r}.")
         object.__setattr__(self, "name", self.name or self._default_name())
 
+    def _given_arguments(self) -> list[Field]:
+        return [f for f in fields(self) if f.name != "name" and getattr(self, f.name) != f.default]
+
     def _default_name(self) -> str:
         parts = [type(self).__name__.lower()]
-        for argument in fields(self):
+        for argument in self._given_arguments():
             value = getattr(self, argument.name)
-            if argument.name == "name" or (
-                argument.default is not MISSING and value == argument.default
-            ):
-                continue
             if isinstance(value, bool):
                 parts.append(argument.name if value else f"no_{argument.name}")
             elif argument.name in ("window", "refit"):
@@ -80,9 +79,55 @@ class Model:
         """Each coefficient's estimates and standard errors. NaN: not a term of that series."""
         return {}
 
+    def parameters(self, summary: ndarray) -> ndarray | float:
+        """How many were estimated, the variance included."""
+        from fastcv.kernels.models.protocol import PARAMETERS
+
+        return summary[:, PARAMETERS]
+
+    def sigma2_from(self) -> Model:
+        """The model whose residual variance `describe` shows for this one."""
+        return self
+
     def fable_offsets(self, n: ndarray) -> tuple[ndarray | float, ndarray | float]:
         """What fable adds to the Gaussian log-likelihood, and to AIC, AICc and BIC."""
         return 0.0, 0.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a closed-form model's line is found and read. Equal scans run once for all models."""
+
+    scan: kernel
+    rows: int  # of working space
+    settings: tuple[float, ...] = (0.0,)
+    shifted: bool = False  # the scan's values are less the series' first
+    walks: bool = False  # variance grows by sigma2 each cycle
+    sloped: bool = False
+    factor: float = 1.0
+    pooled: bool = False  # fitted values use the final means, not the cycle before
+    centred: bool = False  # variance is that of the residuals about their mean
+    slides: bool = False  # the scan honours a sliding window
+    memory: int = 0  # how many periods the scan looks back by itself
+
+
+@dataclass(frozen=True)
+class ClosedForm(Model):
+    """A model whose forecast from any origin is a line that one scan finds."""
+
+    def recipe(self, sliding: bool) -> Recipe:
+        raise NotImplementedError
+
+    @property
+    def summary_size(self) -> int:
+        from fastcv.kernels.models.lines import SEASONS
+        from fastcv.kernels.simd import LANES
+
+        return SEASONS + 3 * (self.season + LANES)
+
+    def spec(self, summary: ndarray) -> Sequence[str | None] | str:
+        shown = [f"{f.name}={getattr(self, f.name)}" for f in self._given_arguments()]
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,208 @@
+"""Scoring: from series, origins and models to the sums of the measures' terms."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fastcv.engine import blocks
+from fastcv.engine.origins import Origins, forecasts_each, origins_of
+from fastcv.engine.supplied import SuppliedBlock, bound_level, check_bounds, z_of
+from fastcv.engine.workspace import Supplied, Workspace, padded
+from fastcv.kernels import scales, scoring
+from fastcv.kernels import terms as term_kernels
+from fastcv.kernels.scoring import OK, TOO_SHORT
+from fastcv.kernels.simd import LANES
+from fastcv.metrics import POINT, Measure, Scale, Terms
+from fastcv.models.base import Model
+from fastcv.panel.forecasts import Forecasts, Matched
+from fastcv.panel.grouping import bounds_of, ranges
+from fastcv.panel.part import Part
+from fastcv.runtime import Runtime, check_fits
+from fastcv.schemes import Scheme
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to score. With a table of forecasts, its rows take the place of `scheme`."""
+
+    scheme: Scheme
+    models: tuple[Model, ...]
+    measures: tuple[Measure, ...]
+    scale: Scale
+    by_step: bool = False
+    by_origin: bool = False
+
+    @functools.cached_property
+    def terms(self) -> tuple[Terms, ...]:
+        return tuple(dict.fromkeys([POINT, *(measure.terms for measure in self.measures)]))
+
+    @functools.cached_property
+    def rows(self) -> list[str]:
+        return [name for group in self.terms for name in group.names]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A block's sums. A cell is a series, or one of its steps, its origins, or both."""
+
+    part: Part
+    origins: Origins
+    request: Request
+    names: list[str]  # of the models: the user's, then the built-in ones
+    first_cell: np.ndarray
+    sums: dict[str, np.ndarray]  # each [cell, model]
+    status: np.ndarray  # [series, model]
+
+    def cell_keys(self) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+        """Each cell's series; and its origin and step, where cells are by those."""
+        origins, sizes = self.origins, np.diff(self.first_cell)
+        series, place = np.repeat(np.arange(len(sizes)), sizes), ranges(0, sizes)
+        j, k = place, None
+        if self.request.by_origin:
+            j, k = np.divmod(place, np.maximum(origins.count, 1)[series])
+        if origins.total:
+            j = origins.horizon[series] - 1
+        step = origins.step_at(series, j) if self.request.by_step else None
+        return series, None if k is None else origins.at(series, k), step
+
+    def of_series(self, name: str) -> np.ndarray:
+        """A sum over each series' cells."""
+        whole = len(self.sums[name]) == len(self.part)
+        return self.sums[name] if whole else np.add.reduceat(self.sums[name], self.first_cell[:-1])
+
+
+def score_blocks(
+    part: Part,
+    request: Request,
+    forecasts: Forecasts | None,
+    finish: Callable[[Scored], R],
+    runtime: Runtime,
+    *,
+    pooled: bool = False,
+) -> Iterator[R]:
+    """Score each block, and `finish` it while it is still in its thread's cache."""
+    matched = None if forecasts is None else Matched(forecasts, part, runtime)
+    if matched is None:
+        targets = forecasts_each(request.scheme, part)
+    else:
+        check_bounds(matched.layout.models, request.terms, runtime.notices)
+        targets = np.diff(matched.bounds) * 4  # each must be matched too
+    stored = blocks.STORED if request.by_origin else 1
+    window = getattr(request.scheme, "window", None) or 0
+    work = blocks.work_of(part, request.models, targets * stored, window)
+
+    def job(series: slice) -> R:
+        block = part[series]
+        with np.errstate(all="ignore"):  # what is undefined becomes null in the result
+            if matched is None:
+                return finish(_score(block, origins_of(request.scheme, block), request, []))
+            supplied = SuppliedBlock(matched, block, series, request.terms, runtime.notices)
+            scored = _score(block, supplied.origins, request, supplied.models)
+            supplied.check_repeats()
+            return finish(scored)
+
+    return blocks.run_blocks(part, work, job, runtime, pooled=pooled)
+
+
+def _score(part: Part, origins: Origins, request: Request, supplied: list[Supplied]) -> Scored:
+    models: list[Model | Supplied] = [*supplied, *request.models]
+    intervals = any(group.probabilistic for group in request.terms)
+    space = Workspace(part, origins, models, intervals=intervals)
+    sizes = np.maximum(origins.count, 1) if request.by_origin else np.ones(len(part), np.int64)
+    if request.by_step and not origins.total:
+        sizes = sizes * origins.horizon
+    first_cell, rows, count = bounds_of(sizes), request.rows, len(models)
+    cells = int(first_cell[-1])
+    pitch = padded(cells * count)
+    check_fits(8 * pitch * len(rows), "One series' scores", "Leave cutoff or h out of by=.")
+    table, status = np.zeros((len(rows), pitch)), np.empty((len(part), count), np.int64)
+    per_window = request.scale.per == "window" and not origins.in_sample
+    scalings = _scalings(request)
+    windowed = per_window and len(scalings) > 0
+    term_list = _terms(request, windowed)
+    acf = any(measure.name == "acf1" for measure in request.measures)
+    scores = scoring.Scores(
+        sums=table, rows=len(rows), first_cell=first_cell, status=status,
+        cell_stride=1 if request.by_origin else count, model_stride=cells if request.by_origin else 1,
+        by_step=request.by_step, by_origin=request.by_origin,
+        lag=request.scale.lag, scalings=scalings, scaling_count=0 if per_window else len(scalings),
+        window_kernel=scales.window_scales.address if windowed else 0,
+        window_scales=_window_scales(space, request.scale.lag) if windowed else scales.WindowScales(),
+        wants_acf=acf, sequences=np.zeros(count * term_kernels.SEQUENCE * (sizes.max() if acf else 1)),
+        terms=term_list, term_count=len(term_list), run=term_kernels.Run(pitch=pitch, scaled=windowed),
+        lines=np.zeros(6 * space.shape.line), line_pitch=space.shape.line,
+    )  # fmt: skip
+    scoring.score(space.block, scores)
+    used = table[:, : cells * count]
+    if request.by_origin:
+        grids = used.reshape(-1, count, cells).transpose(0, 2, 1)
+    else:
+        grids = used.reshape(-1, cells, count)
+    sums: dict[str, Any] = {"alone": 1.0, **dict(zip(rows, grids, strict=True))}
+    scored = Scored(part, origins, request, [m.name for m in models], first_cell, sums, status)
+    if not sums["n"].all():  # models may each reach targets, yet share none
+        status[(scored.of_series("n") == 0) & (status == OK)] = TOO_SHORT
+    return scored
+
+
+def _scalings(request: Request) -> np.ndarray:
+    """For each scaled sum in use: the row it comes from, its own, and the power of its unit."""
+    used = {name for measure in request.measures for name in (measure.loss, measure.count)}
+    triples = [
+        (
+            request.rows.index(name.removesuffix("_scaled")),
+            row,
+            {"n": 0, "squared": 2}.get(name.split("_")[0], 1),
+        )
+        for row, name in enumerate(request.rows)
+        if name in used and name.endswith("_scaled")
+    ]
+    return np.array(triples, np.int64)
+
+
+def _terms(request: Request, windowed: bool) -> list[term_kernels.Term]:
+    terms, layer = [], 2
+    for group in request.terms:
+        fields: dict[str, Any] = {
+            "row": request.rows.index(group.names[0]),
+            "level": group.level / 100,
+        }
+        if group.kernel == "scaled" and not windowed:
+            continue  # a scale for the whole series is applied to the sums
+        if level := bound_level(group):
+            below = group.kernel == "quantile" and group.level < 50
+            fields.update(
+                z=-z_of(level) if below else z_of(level), lower=layer, upper=layer + 1 - below
+            )
+            layer += 2
+        if group.kernel == "distribution":
+            fields["table"] = _normal_loss_table()
+        terms.append(
+            term_kernels.Term(kernel=getattr(term_kernels, group.kernel).address, **fields)
+        )
+    return terms
+
+
+def _window_scales(space: Workspace, lag: int) -> scales.WindowScales:
+    halo = padded(min(space.shape.window, space.shape.periods))
+    pitch = padded(halo + space.shape.periods)
+    work, inverse = np.zeros(7 * pitch), np.zeros(2 * pitch + LANES)
+    return scales.WindowScales(lag=lag, inverse=inverse, work=work, pitch=pitch, halo=halo)
+
+
+@functools.cache
+def _normal_loss_table() -> np.ndarray:
+    """Cubic Hermite pieces of 2 (pdf(z) - z (1 - cdf(z))) - 1 / sqrt(pi), good to 1e-12."""
+    steps, normal = term_kernels.LOSS_STEPS, NormalDist()
+    z = np.arange(term_kernels.LOSS_LIMIT * steps + 2) / steps
+    tail = np.array([normal.cdf(-point) for point in z])
+    value = 2 * (np.exp(-z * z / 2) / math.sqrt(2 * math.pi) - z * tail) - 1 / math.sqrt(math.pi)
+    rise, start, end = np.diff(value), -2 * tail[:-1] / steps, -2 * tail[1:] / steps
+    return np.column_stack([start + end - 2 * rise, 3 * rise - 2 * start - end, start, value[:-1]])

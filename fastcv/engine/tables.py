@@ -1,0 +1,52 @@
+"""Arrays to columns of a result. What is undefined is null, never NaN or infinity."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from fastcv.kernels.scoring import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
+from fastcv.runtime import Notices
+
+STATUSES = {OK: "ok", TOO_SHORT: "too_short", NON_FINITE: "non_finite", FIT_FAILED: "fit_failed"}
+_REASONS = {
+    TOO_SHORT: "too short for one or more models",
+    NON_FINITE: "left out for an infinite value",
+    FIT_FAILED: "that a model failed to fit",
+}
+
+
+def numbers(name: str, values: np.ndarray) -> pl.Series:
+    values = values.ravel()
+    finite = np.isfinite(values)
+    if finite.all():
+        return pl.Series(name, values)
+    return pl.Series(name, np.where(finite, values, np.nan), nan_to_null=True)
+
+
+def whole(name: str, values: np.ndarray) -> pl.Series:
+    return pl.Series(name, values.astype(np.int64, order="C", copy=False).ravel())
+
+
+def labels(name: str, choices: Sequence[str | None], places: np.ndarray) -> pl.Series:
+    return pl.Series(name, choices, pl.String).gather(places.astype(np.uint32).ravel())
+
+
+def statuses(status: np.ndarray) -> pl.Series:
+    if status.any():
+        return labels("status", list(STATUSES.values()), status)
+    return pl.Series("status", [STATUSES[OK]]).new_from_index(0, status.size)
+
+
+def each_model(names: Sequence[str], keys: Sequence[pl.Series], rows: int) -> list[pl.Series]:
+    """Each of the rows of keys once for every model, and the column of models."""
+    row, model = np.indices((rows, len(names)), np.uint32).reshape(2, -1)
+    index = pl.Series(row)
+    return [*(column.gather(index) for column in keys), labels("model", names, model)]
+
+
+def note_unscored(status: np.ndarray, notices: Notices) -> None:
+    """Count the series that any model left out, from [series, model] statuses."""
+    if status.any():
+        for code, reason in _REASONS.items():
+            notices.add((status == code).any(axis=1).sum(), "series", reason)

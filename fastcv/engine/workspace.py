@@ -1,0 +1,175 @@
+"""The structs that the kernels work in. Every buffer is sized here: kernels check no bounds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fastcv.engine.origins import Origins
+from fastcv.kernels.models import lines, windows
+from fastcv.kernels.models.protocol import Fit, Slot, Tile
+from fastcv.kernels.models.scanning import GROWTH, SHORTEST_ROW
+from fastcv.kernels.simd import LANES
+from fastcv.kernels.tiling import Block
+from fastcv.models.base import ClosedForm, Estimated, Model, Recipe
+from fastcv.panel.part import Part
+from fastcv.runtime import check_fits
+
+TILE = 1024  # periods: a dozen rows this long stay in the first two levels of cache
+
+
+def padded(count: int) -> int:
+    """Room for `count` values and a last vector, such that rows do not share cache sets."""
+    return (count + 2 * LANES + 7) // 16 * 16 + 8
+
+
+def floats(count: int) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    array = np.zeros(count + 8)
+    return array[-array.__array_interface__["data"][0] // 8 % 8 :]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The most that any one series of a block needs."""
+
+    span: int  # periods in a full tile
+    periods: int  # in the longest tile
+    origins: int  # in a series
+    horizon: int
+    beyond: int  # how far past a tile its targets lie
+    window: int
+    in_sample: bool
+    intervals: bool
+
+    @property
+    def tile_origins(self) -> int:
+        return min(self.origins, self.periods + 1)
+
+    @property
+    def line(self) -> int:
+        """The longest run of forecasts that is scored at once."""
+        return padded(max(self.tile_origins, self.horizon))
+
+
+@dataclass(frozen=True)
+class Supplied:
+    """A model whose forecasts a kernel only copies."""
+
+    name: str
+    kernel: int
+    context: Any
+    layers: int
+
+
+class Workspace:
+    """`block`, ready to hand to a driver kernel."""
+
+    def __init__(
+        self,
+        part: Part,
+        origins: Origins,
+        models: Sequence[Model | Supplied],
+        *,
+        intervals: bool = False,
+        summaries: bool = False,
+        chosen: np.ndarray | None = None,
+    ) -> None:
+        longest = max(int(part.length.max()), 1)
+        closed = [model for model in models if isinstance(model, ClosedForm)]
+        reaches = [max(model.season, model.recipe(True).memory) for model in closed]
+        span = -(-max(TILE, origins.window, *reaches) // LANES) * LANES
+        self.shape = shape = Shape(
+            span=span,
+            periods=min(span, longest),
+            origins=int(origins.count.max()),
+            horizon=int(origins.horizon.max()),
+            beyond=min(int(origins.steps.max(initial=1)), longest),
+            window=origins.window,
+            in_sample=origins.in_sample,
+            intervals=intervals,
+        )
+        self.summaries: list[np.ndarray] = []
+        self._series = len(part) if summaries else 0
+        self._fits: dict[Any, Fit] = {}
+        slots = [self._slot(model, shape) for model in models]
+        wholes = sum(slot.memory.whole for slot in slots)
+        self.block = Block(
+            series=len(part), values=part.values, start=part.start, length=part.length,
+            missing=part.missing, infinite=part.infinite,
+            first=origins.first, count=origins.count, step=origins.step, listed=origins.listed,
+            first_step=origins.first_step, horizon=origins.horizon, steps=origins.steps,
+            total=origins.total, chosen=chosen, choosy=chosen is not None,
+            slots=slots, models=len(slots), wholes=wholes,
+            tile=_tile(shape, shape.origins if wholes else shape.tile_origins),
+        )  # fmt: skip
+
+    def _slot(self, model: Model | Supplied, shape: Shape, stride: int = 0) -> Slot:
+        whole = not isinstance(model, ClosedForm)
+        stride = stride or padded(shape.origins if whole else shape.tile_origins)
+        layer = stride * shape.horizon
+        layers = model.layers if isinstance(model, Supplied) else 1 + shape.intervals
+        check_fits(8 * layer * layers, "One series' forecasts", "Use fewer origins or a shorter h.")
+        cube = floats(layer * layers)
+        cube[layer:] = np.nan  # a model with no interval formula leaves it so
+        fields: dict[str, Any] = {
+            "mean": cube, "variance": cube[layer:], "stride": stride, "layer": layer,
+            "layers": layers, "line_buffer": np.empty(layers * shape.line), "whole": whole,
+        }  # fmt: skip
+        if isinstance(model, Supplied):
+            return Slot(kernel=model.kernel, context=model.context, given=True, **fields)
+        summary = np.full((self._series or 1, model.summary_size), np.nan)
+        self.summaries.append(summary)
+        fields.update(summaries=summary, summary_pitch=summary.shape[1] if self._series else 0)
+        if isinstance(model, ClosedForm):
+            return Slot(**self._line_fields(model, shape), **fields)
+        assert isinstance(model, Estimated)
+        settings = np.array(model.settings(), float)
+        return Slot(kernel=model.kernel().address, period=model.season, settings=settings, **fields)
+
+    def _line_fields(self, model: ClosedForm, shape: Shape) -> dict[str, Any]:
+        recipe = model.recipe(shape.window > 0)
+        spread = shape.intervals and model.has_intervals
+        if shape.window and (spread or not recipe.slides):
+            one = replace(shape, periods=min(shape.window, shape.periods), window=0, beyond=0)
+            inner = windows.Inner(tile=_tile(one, 1), slot=self._slot(model, one, LANES))
+            return {"kernel": windows.each_window.address, "context": inner}
+        key = recipe.scan, recipe.settings, model.season, shape
+        # A window that is its own series moves its own tile, so it can share no scan.
+        if key not in self._fits or shape is not self.shape:
+            self._fits[key] = _fit(recipe, model.season, shape)
+        return {
+            "kernel": (lines.fitted if shape.in_sample else lines.forecast).address,
+            "fit": self._fits[key],
+            "sloped": recipe.sloped,
+            "factor": recipe.factor,
+            "settings": np.array([recipe.centred, recipe.pooled], float),
+            "spread": lines.residual_spread.address if spread else 0,
+            "sigma2": np.empty(padded(LANES + shape.periods)),
+            "scratch": np.zeros(3 * LANES),
+        }
+
+
+def _tile(shape: Shape, origins: int) -> Tile:
+    pitch = padded(LANES + shape.periods + shape.beyond)
+    return Tile(
+        origins=np.zeros(padded(origins), np.int64), positions=floats(padded(origins)),
+        buffer=floats(3 * pitch), pitch=pitch, span=shape.span,
+        window=shape.window, in_sample=shape.in_sample, intervals=shape.intervals,
+    )  # fmt: skip
+
+
+def _fit(recipe: Recipe, period: int, shape: Shape) -> Fit:
+    halo = -(-period // LANES) * LANES + LANES
+    pitch = padded(max(2 * halo + shape.periods, SHORTEST_ROW))
+    fuller = (shape.window - 1) % period + 1 if shape.window else period
+    work = floats(recipe.rows * pitch * (1 + (fuller < period)))
+    gain = 1 / period if recipe.walks else 1.0
+    if recipe.walks:
+        work[GROWTH * pitch : (GROWTH + 1) * pitch] = gain
+    return Fit(
+        kernel=recipe.scan.address, period=period, settings=np.array(recipe.settings, float),
+        gain=gain, shifted=recipe.shifted, fuller=fuller, apart=recipe.rows * pitch,
+        work=work, pitch=pitch, halo=halo,
+    )  # fmt: skip

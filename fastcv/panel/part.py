@@ -1,0 +1,124 @@
+"""Arranged series in memory: their values, and what time each position stands for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from fastcv.calendar import Calendar, grid
+from fastcv.kernels import placing
+from fastcv.panel.grouping import ranges
+
+NO_MATCH = -2
+
+
+@dataclass(frozen=True)
+class Part:
+    """A whole panel, or some of its series. Arrays have one entry a series, in key order.
+
+    A position counts periods from a series' first observed value.
+    """
+
+    keys: pl.DataFrame
+    time: str
+    value: str
+    values: np.ndarray  # all series' slots; NaN where not observed
+    start: np.ndarray
+    length: np.ndarray
+    missing: np.ndarray
+    infinite: np.ndarray
+    dtype: pl.DataType  # of the time column
+    calendar: Calendar | None  # None only for consecutive observations that fit no grid
+    first: np.ndarray | None  # the tick of position 0; None for consecutive observations
+    rules: np.ndarray | None = None  # each series' day of the month, if they differ
+    stamps: np.ndarray | None = None  # each slot's own stamp, where the grid does not tell it
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, series: slice) -> Part:
+        names = ("start", "length", "missing", "infinite", "first", "rules")
+        cut = {n: getattr(self, n)[series] for n in names if getattr(self, n) is not None}
+        return replace(self, keys=self.keys[series] if self.keys.width else self.keys, **cut)
+
+    def key_columns(self, series: np.ndarray) -> list[pl.Series]:
+        index = pl.Series(series, dtype=pl.get_index_type())
+        return [column.gather(index) for column in self.keys]
+
+    def trimmed(self, skip: np.ndarray | int = 0) -> Part:
+        """Without each series' first `skip` periods, and then from first to last observed value."""
+        start, length = self.start + skip, self.length - skip
+        part = replace(self, start=start, length=length, missing=0 * start, infinite=0 * start)
+        placing.inspect(part.stretches())
+        if self.first is None or self.calendar is None:
+            return part
+        return replace(part, first=self.first + (start - self.start) * self.calendar.step)
+
+    def stretches(self) -> placing.Stretches:
+        names = ("values", "start", "length", "missing", "infinite")
+        return placing.Stretches(series=len(self), **{name: getattr(self, name) for name in names})
+
+    def search(self, kernel: placing.kernel, series: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        answers = np.empty(len(series), np.int64)
+        queries = placing.Search(
+            series=series.astype(np.int64),
+            wanted=wanted.astype(np.int64),
+            answers=answers,
+            queries=len(series),
+            stamps=self.stamps,
+        )
+        kernel(self.stretches(), queries)
+        return answers
+
+    def times(self, series: np.ndarray, positions: np.ndarray) -> pl.Series:
+        """The stamps of positions, which may lie beyond the end."""
+        rules = None if self.rules is None else self.rules[series]
+        if self.stamps is None:
+            assert self.calendar is not None and self.first is not None
+            return self.calendar.stamps(self.first[series] + positions * self.calendar.step, rules)
+        inside = np.minimum(positions, self.length[series] - 1)
+        times = pl.Series(self.stamps.take(self.start[series] + inside, mode="clip")).cast(
+            self.dtype
+        )
+        unknown = (inside < 0) & (self.first is None)
+        if self.calendar is None:
+            unknown |= positions > inside
+        elif (positions > inside).any():
+            ticks = self.calendar.ticks(times, rules) + (positions - inside) * self.calendar.step
+            later = self.calendar.stamps(ticks, rules)
+            times = later.zip_with(pl.Series(positions > inside), times.cast(later.dtype))
+        return times.scatter(np.flatnonzero(unknown), None)
+
+    def locate(self, series: np.ndarray, times: pl.Series, *, exact: bool) -> np.ndarray:
+        """The last position at or before each stamp; or, if `exact`, its own or NO_MATCH."""
+        if self.first is None or self.calendar is None:
+            assert self.stamps is not None
+            wanted = grid.integers(times)
+            positions = self.search(placing.latest_stamp, series, wanted)
+            if exact:
+                found = self.stamps.take(self.start[series] + positions, mode="clip")
+                positions[(positions < 0) | (found != wanted)] = NO_MATCH
+            return positions
+        calendar = self.calendar
+        slack = calendar.tolerance if exact else calendar.daylight
+        ticks = calendar.ticks(times, None if self.rules is None else self.rules[series])
+        elapsed = ticks - (self.first - slack).take(series)
+        if calendar.step == 1:
+            return elapsed
+        positions = elapsed // calendar.step
+        if exact:
+            positions[elapsed - positions * calendar.step > 2 * slack] = NO_MATCH
+        return positions
+
+    def to_frame(self) -> pl.DataFrame:
+        series = np.repeat(np.arange(len(self)), self.length)
+        values = self.values[ranges(self.start, self.length)]
+        return pl.DataFrame(
+            [
+                *self.key_columns(series),
+                self.times(series, ranges(0, self.length)).alias(self.time),
+                pl.Series(self.value, values, nan_to_null=True),
+            ]
+        )

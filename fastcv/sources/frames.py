@@ -1,0 +1,202 @@
+"""Any table, read into the columns asked for: frames, Arrow streams and files."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fastcv.errors import FastcvError, counted, require
+from fastcv.sources import dates, numbers
+from fastcv.sources.request import Columns, Format
+
+
+@dataclass(frozen=True)
+class Table:
+    """Id columns stay pyarrow's where they came so: converting them costs more than the job."""
+
+    ids: dict[str, Any]  # Polars series or pyarrow chunked arrays
+    others: pl.DataFrame
+
+
+def is_path(source: Any) -> bool:
+    items = source if isinstance(source, list | tuple) and source else [source]
+    return all(isinstance(item, str | os.PathLike) for item in items)
+
+
+def is_from(library: str, value: Any) -> bool:
+    """Whether the value's class belongs to a library, which need not be imported to tell."""
+    return any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__)
+
+
+def read_table(
+    source: Any, columns: Columns, format: Format, nullable: Sequence[str] = ()
+) -> Table:
+    """Times come out as integers, dates or datetimes. No required time is null, nor is an id,
+    unless it is `nullable`.
+    """
+    if is_path(source):
+        from fastcv.sources.files import read_files
+
+        source = read_files(source, columns, format)
+    try:
+        found = _columns_of(source, columns)
+    except pl.exceptions.PolarsError as error:
+        raise FastcvError(f"Could not read the data: {str(error).splitlines()[0]}") from error
+    ids = {name: found.pop(name) for name in columns.ids if name in found}
+    others = {name: as_polars(column).alias(name) for name, column in found.items()}
+    for name, column in others.items():
+        if name in columns.times:
+            others[name] = as_times(column, format)
+        elif name in columns.values:
+            others[name] = as_numbers(column, format)
+    table = Table(ids, pl.DataFrame(list(others.values())))
+    times = [name for name in columns.times if name not in columns.optional]
+    return _without_nulls(table, [*(name for name in ids if name not in nullable), *times])
+
+
+def as_polars(column: Any) -> pl.Series:
+    return column if isinstance(column, pl.Series) else pl.Series(column)
+
+
+def _wanted(available: list[str], columns: Columns) -> list[str]:
+    for name in columns.names:
+        if name not in available and name not in columns.optional:
+            shown = ", ".join(available[:20]) + ", ..." * (len(available) > 20)
+            raise FastcvError(
+                f"The data has no column {name!r}. It has: {shown or 'none'}. "
+                "Name the columns with id=, time= and value= of a Panel."
+            )
+    wanted = [name for name in available if columns.rest or name in columns.names]
+    if len(set(wanted)) < len(wanted):
+        raise FastcvError(f"Two columns are named {max(wanted, key=wanted.count)!r}. Rename one.")
+    return wanted
+
+
+def _columns_of(source: Any, columns: Columns) -> dict[str, Any]:
+    if isinstance(source, pl.LazyFrame):
+        source = source.select(_wanted(source.collect_schema().names(), columns)).collect()
+    elif is_from("pandas", source):
+        return _pandas_columns(source, columns)
+    elif is_from("pyarrow", source) and hasattr(source, "__arrow_c_stream__"):
+        table = sys.modules["pyarrow"].table(source)
+        return {name: table[name] for name in _wanted(table.column_names, columns)}
+    elif not isinstance(source, pl.DataFrame):
+        if not (isinstance(source, dict) or hasattr(source, "__arrow_c_stream__")):
+            raise FastcvError(
+                f"Cannot read a {type(source).__name__}. Give a Polars, pandas or Arrow table, "
+                "a NumPy array, or the path of a file or folder."
+            )
+        source = pl.DataFrame(source)
+    return {name: source.get_column(name) for name in _wanted(source.columns, columns)}
+
+
+def _pandas_columns(frame: Any, columns: Columns) -> dict[str, Any]:
+    pandas, arrow = sys.modules["pandas"], require("pyarrow", "pandas")
+    if isinstance(frame, pandas.Series):
+        frame = frame.to_frame(columns.values[0] if columns.values else None)
+    sources = [(str(name), frame.iloc[:, place]) for place, name in enumerate(frame.columns)]
+    names = {name for name, _ in sources}
+    for level, name in enumerate(frame.index.names):
+        if name is None and columns.times and columns.times[0] not in names:
+            dated = pandas.DatetimeIndex | pandas.PeriodIndex
+            alone = list(names) == list(columns.values) and frame.index.nlevels == 1
+            if alone or isinstance(frame.index.get_level_values(level), dated):
+                name = columns.times[0]
+        if name is not None and str(name) not in names:
+            sources.append((str(name), frame.index.get_level_values(level).to_series()))
+    found = {}
+    for name in _wanted([name for name, _ in sources], columns):
+        column = dict(sources)[name]
+        if isinstance(column.dtype, pandas.PeriodDtype):
+            column = column.dt.start_time
+        try:
+            converted = arrow.array(column, from_pandas=True)
+        except arrow.ArrowException:  # objects of mixed types
+            converted = arrow.array(column.astype("string"), from_pandas=True)
+        found[name] = arrow.chunked_array(
+            [converted] if isinstance(converted, arrow.Array) else converted
+        )
+    return found
+
+
+def as_times(column: pl.Series, format: Format) -> pl.Series:
+    dtype = column.dtype
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return dates.parse_times(column.cast(pl.String), format)
+    if dtype.is_float() or dtype in (pl.Decimal, pl.Null):
+        exact = column.cast(pl.Float64).fill_nan(None)
+        column = exact.cast(pl.Int64, strict=False)
+        if (wrong := column.ne_missing(exact)).any():
+            raise FastcvError(
+                f"Column {column.name!r} has {counted(int(wrong.sum()), 'fraction')}, first "
+                f"{exact.filter(wrong)[0]}. Times must be dates or whole numbers."
+            )
+    if column.dtype.is_integer():
+        return dates.integer_dates(column)
+    if dtype not in (pl.Date, pl.Datetime, pl.Duration):
+        raise FastcvError(
+            f"Column {column.name!r} is {dtype}. Times must be dates or whole numbers."
+        )
+    return column
+
+
+def like_times(times: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Cutoffs or targets in the type of the history's time column."""
+    if times.dtype == dtype:
+        return times
+    if dtype.is_temporal() and times.dtype.is_integer() and len(str(times.min())) == 8:
+        times = dates.parse_times(times.cast(pl.String), Format("%Y%m%d"))
+    kinds = [(kind.is_temporal(), kind == pl.Duration) for kind in (times.dtype, dtype)]
+    if kinds[0] != kinds[1]:
+        raise FastcvError(f"{times.name} is {times.dtype}, but the data's times are {dtype}.")
+    zone = getattr(dtype, "time_zone", None)
+    if zone and getattr(times.dtype, "time_zone", None):
+        times = times.dt.convert_time_zone(zone)
+    elif isinstance(dtype, pl.Datetime) or times.dtype == pl.Datetime:
+        naive = times if times.dtype == pl.Datetime else times.cast(pl.Datetime)
+        times = naive.dt.replace_time_zone(zone, ambiguous="earliest")
+    return times.cast(pl.Int64 if dtype.is_integer() else dtype)
+
+
+def stated_times(name: str, values: Sequence[Any], dtype: pl.DataType, format: Format) -> pl.Series:
+    """Dates that were given as an argument, in the type of the history's time column."""
+    if all(isinstance(value, np.datetime64) for value in values):
+        times = pl.Series(name, np.array(values, "M8[us]"))
+    elif len({type(value) for value in values}) == 1 and values[0] is not None:
+        times = pl.Series(name, values)
+    else:
+        times = pl.Series(name, [str(value) for value in values])
+    if times.dtype == pl.String and times.str.contains(r"^\d{4}-\d\d-\d\d").all():
+        format = Format()  # ISO dates are read as such, whatever the file's are like
+    return like_times(times if times.dtype.is_integer() else as_times(times, format), dtype)
+
+
+def as_numbers(column: pl.Series, format: Format) -> pl.Series:
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return numbers.parse_numbers(column.cast(pl.String), format)
+    if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)):
+        raise FastcvError(f"Column {column.name!r} is {column.dtype}, but must hold numbers.")
+    return column
+
+
+def _without_nulls(table: Table, required: list[str]) -> Table:
+    """Drop wholly empty rows, and refuse any other row that lacks a key."""
+    keys = {name: table.ids[name] if name in table.ids else table.others[name] for name in required}
+    if not any(c.has_nulls() if isinstance(c, pl.Series) else c.null_count for c in keys.values()):
+        return table
+    ids = [as_polars(column).alias(name) for name, column in table.ids.items()]
+    frame = pl.DataFrame([*ids, *table.others])
+    blank = [(c.fill_nan(None) if c.dtype.is_float() else c).is_null() for c in frame]
+    used = ~pl.select(pl.all_horizontal(blank)).to_series()
+    for name in keys:
+        if len(rows := (frame[name].is_null() & used).arg_true()):
+            raise FastcvError(
+                f"Column {name!r} is null in {counted(len(rows), 'row')}, first in row {rows[0]} "
+                "(counting from 0). Fill in or remove such rows."
+            )
+    frame = frame.filter(used)
+    return Table({name: frame[name] for name in table.ids}, frame.drop(table.ids))

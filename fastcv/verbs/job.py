@@ -1,0 +1,42 @@
+"""What a verb hands to whatever runs it: this process, a file on disk, or a cluster."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from fastcv.panel.forecasts import Forecasts, Layout
+from fastcv.panel.part import Part
+from fastcv.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Source:
+    """A user's table of forecasts, and what they said of it."""
+
+    table: Any
+    cutoff: Any = None
+    h: int | None = None
+
+
+class Job:
+    """A verb's work on any set of whole series. It can be pickled."""
+
+    merges = False  # the parts' rows are partial, and `merge` must see them all
+
+    def prepare(self, part: Part, layout: Layout | None, runtime: Runtime) -> None:
+        """Check, once, what depends on the data's columns; `part` is any of its parts."""
+
+    def run(
+        self, part: Part, forecasts: Forecasts | None, runtime: Runtime
+    ) -> Iterator[pl.DataFrame]:
+        """The rows for these series, in order. At least one frame, all of one schema."""
+        raise NotImplementedError
+
+    def merge(self, partials: pl.DataFrame, runtime: Runtime) -> pl.DataFrame:
+        raise NotImplementedError
+
+    def size(self, part: Part) -> float:
+        """The bytes of this part's rows, if they may be too many to hold."""
+        return 0
