@@ -12,8 +12,10 @@ from fastcv.models import ARIMA, ETS, SES, TSB, Croston, Drift, Mean, Naive, Tre
 from fastcv.schemes import CV, Future, Holdout, InSample
 
 if TYPE_CHECKING:
+    from fastcv import plot
     from fastcv.demo import demo_panel
     from fastcv.panel.panel import Panel
+    from fastcv.reporting import report
     from fastcv.verbs.comparing import compare
     from fastcv.verbs.evaluating import evaluate, score
     from fastcv.verbs.fitting import coefficients, describe
@@ -32,18 +34,21 @@ _LAZY = {
     "evaluate": "verbs.evaluating",
     "leaderboard": "verbs.ranking",
     "predict": "verbs.predicting",
+    "report": "reporting",
     "score": "verbs.evaluating",
     "select": "verbs.selecting",
 }
 __all__ = [
     "ARIMA", "CV", "ETS", "SES", "TSB", "Croston", "Drift", "FastcvError", "FastcvWarning",
     "Future", "Holdout", "InSample", "Mean", "Naive", "Panel", "Scale", "Trend", "Zero",
-    "coefficients", "compare", "demo_panel", "describe", "evaluate", "leaderboard", "predict",
-    "score", "select",
+    "coefficients", "compare", "demo_panel", "describe", "evaluate", "leaderboard", "plot",
+    "predict", "report", "score", "select",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return importlib.import_module("fastcv.plot")
     if name not in _LAZY:
         raise AttributeError(f"module 'fastcv' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"fastcv.{_LAZY[name]}"), name)

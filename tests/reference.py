@@ -5,6 +5,7 @@ A series is a list with None where not observed. A model is a (family, arguments
 
 import math
 from fractions import Fraction
+from itertools import pairwise
 from statistics import NormalDist
 
 NORMAL = NormalDist()
@@ -191,7 +192,7 @@ def origins(y, h=1, init=3, step=1, last=None, cutoffs=None, window=None, gap=0,
 
 
 def forecasts(y, models, scheme):
-    """Rows of (origin, step, actual, [(forecast, variance) of each model]). No scheme: in sample."""
+    """Rows of (origin, step, actual, each model's (forecast, variance)). No scheme: in sample."""
     if scheme is None:
         fits = [fit(model, y, 0, len(y) - 1, in_sample=True) for model in models]
         return [(t - 1, 1, y[t], [f(t) for f in fits]) for t in range(len(y))]
@@ -263,7 +264,7 @@ def acf1(sequence):
     if not values:
         return None
     centred = [None if e is None else e - sum(values) / len(values) for e in sequence]
-    products = [a * b for a, b in zip(centred, centred[1:], strict=False) if None not in (a, b)]
+    products = [a * b for a, b in pairwise(centred) if None not in (a, b)]
     spread = sum(c * c for c in centred if c is not None) / len(values)
     if not products or not spread:
         return None

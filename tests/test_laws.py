@@ -82,8 +82,8 @@ class Case:
         self.twin_scheme, self.scheme = random_scheme(rng)
         self.total = bool(self.twin_scheme and self.twin_scheme.get("total"))
         self.window = (self.twin_scheme or {}).get("window")
-        self.metrics = POINT + SPREAD * (self.twin_scheme is not None and not self.total)
-        self.levels = [] if self.total else [80, 95]
+        self.metrics = POINT + SPREAD * (self.twin_scheme is not None)
+        self.levels = [80, 95]
         self.scale = fc.Scale(int(rng.choice([1, 1, 4])), str(rng.choice(["series", "window"])))
         frames = [
             one(*y, ds=range(len(y))).with_columns(unique_id=k) for k, y in enumerate(self.series)
@@ -125,7 +125,7 @@ def check_forecasts(case, rows):
     for number, model in enumerate(case.models):
         made = [row[3][number] for row in rows]
         assert_close(found[model.name], [None if f is None else float(f) for f, _ in made])
-        if case.twin_scheme and case.levels:
+        if case.twin_scheme:
             z = reference.NORMAL.inv_cdf(0.9)
             upper = [None if None in (f, v) else float(f) + z * math.sqrt(v) for f, v in made]
             assert_close(found[f"{model.name}-hi-80"], upper, atol=1e-7)

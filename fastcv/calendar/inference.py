@@ -137,7 +137,7 @@ def _holds(calendar: Calendar, stamps: pl.Series, series: np.ndarray) -> bool:
     away = np.abs(deviations(ticks, series, calendar.step))
     strays = (away != 0) & (away != calendar.daylight)
     # A few stamps that cannot be moved are a mistake among many, but evidence among few.
-    far = np.count_nonzero(away > calendar.tolerance)
+    far = int(np.count_nonzero(away > calendar.tolerance))
     if calendar.clock == "local" and calendar.step < calendar.day:
         return not strays.any()
     return is_rare(int(strays.sum()), len(steps)) and far <= len(steps) // 20

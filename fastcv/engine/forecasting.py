@@ -59,7 +59,7 @@ def predict_block(
         rows=rows, open_ended=origins.open_ended, failed=failed,
     )  # fmt: skip
     predicting.predict(space.block, table)
-    failed = failed if chosen is None else failed.any(axis=1, keepdims=True)
+    failed = failed if chosen is None else failed.max(axis=1, keepdims=True)
     some = count_by_series(mean == mean, bounds).T > 0
     status = np.where(some, OK, np.where(failed, FIT_FAILED, TOO_SHORT))
     status[part.infinite > 0] = NON_FINITE

@@ -15,23 +15,31 @@ def diebold_mariano(
     origin: np.ndarray,
     bounds: np.ndarray,
     furthest: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each series' two-sided p-value, and 1, 0 or -1 as `loss` is lower, equal or higher."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each series' two-sided p-value; a cautious one; and 1 or -1 as `loss` is lower or higher.
+
+    Where horizons overlap, the textbook test gives tiny p-values far too often: its variance rests
+    on about n / 2h independent stretches, not n. The cautious one allows for that. Without overlap
+    the two are equal.
+    """
     from scipy.special import stdtr
 
     series = len(bounds) - 1
-    cutoffs, overlap = np.empty(series, np.int64), np.empty(series, np.int64)
-    mean, statistic = np.empty(series), np.empty(series)
-    difference = loss - rival
-    difference[np.abs(difference) <= 1e-12 * rival] = 0.0  # the same forecast, but for rounding
+    n, h = np.empty(series, np.int64), np.empty(series, np.int64)
+    mean, statistic, cautious = np.empty((3, series))
     job = statistics.Differences(
-        series=series, bounds=bounds, difference=difference, origin=origin.copy(),
-        furthest=np.maximum(furthest, 1), cutoffs=cutoffs, overlap=overlap, mean=mean, statistic=statistic,
+        series=series, bounds=bounds, difference=loss - rival, origin=origin.copy(),
+        furthest=np.maximum(furthest, 1), cutoffs=n, overlap=h,
+        mean=mean, statistic=statistic, cautious=cautious,
     )  # fmt: skip
     statistics.diebold_mariano(job)
-    p_value = np.where(mean == 0, 1.0, 2 * stdtr(cutoffs - 1, -np.abs(statistic)))
-    p_value[cutoffs < np.maximum(FEWEST_CUTOFFS, FEWEST_HORIZONS * overlap)] = np.nan
-    return p_value, -np.sign(np.nan_to_num(mean))
+    enough = n >= np.maximum(FEWEST_CUTOFFS, FEWEST_HORIZONS * h)
+
+    def p_value(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+        return np.where(enough, np.where(mean == 0, 1.0, 2 * stdtr(freedom, -np.abs(t))), np.nan)
+
+    lean = -np.sign(np.nan_to_num(mean))
+    return p_value(statistic, n - 1), p_value(cautious, (n - h) / (2 * h - 1)), lean
 
 
 def benjamini_hochberg(p_value: np.ndarray, alpha: float) -> np.ndarray:

@@ -60,17 +60,17 @@ class Scored:
     sums: dict[str, np.ndarray]  # each [cell, model]
     status: np.ndarray  # [series, model]
 
-    def cell_keys(self) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-        """Each cell's series; and its origin and step, where cells are by those."""
+    def cell_keys(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each cell's series; and its origin and step, which mean something if cells are by them."""
         origins, sizes = self.origins, np.diff(self.first_cell)
         series, place = np.repeat(np.arange(len(sizes)), sizes), ranges(0, sizes)
-        j, k = place, None
+        j = k = place
         if self.request.by_origin:
             j, k = np.divmod(place, np.maximum(origins.count, 1)[series])
         if origins.total:
             j = origins.horizon[series] - 1
-        step = origins.step_at(series, j) if self.request.by_step else None
-        return series, None if k is None else origins.at(series, k), step
+        step = origins.step_at(series, j) if self.request.by_step else place
+        return series, origins.at(series, k) if self.request.by_origin else place, step
 
     def of_series(self, name: str) -> np.ndarray:
         """A sum over each series' cells."""
@@ -129,16 +129,29 @@ def _score(part: Part, origins: Origins, request: Request, supplied: list[Suppli
     term_list = _terms(request, windowed)
     acf = any(measure.name == "acf1" for measure in request.measures)
     scores = scoring.Scores(
-        sums=table, rows=len(rows), first_cell=first_cell, status=status,
-        cell_stride=1 if request.by_origin else count, model_stride=cells if request.by_origin else 1,
-        by_step=request.by_step, by_origin=request.by_origin,
-        lag=request.scale.lag, scalings=scalings, scaling_count=0 if per_window else len(scalings),
+        sums=table,
+        rows=len(rows),
+        first_cell=first_cell,
+        status=status,
+        cell_stride=1 if request.by_origin else count,
+        model_stride=cells if request.by_origin else 1,
+        by_step=request.by_step,
+        by_origin=request.by_origin,
+        lag=request.scale.lag,
+        scalings=scalings,
+        scaling_count=0 if per_window else len(scalings),
         window_kernel=scales.window_scales.address if windowed else 0,
-        window_scales=_window_scales(space, request.scale.lag) if windowed else scales.WindowScales(),
-        wants_acf=acf, sequences=np.zeros(count * term_kernels.SEQUENCE * (sizes.max() if acf else 1)),
-        terms=term_list, term_count=len(term_list), run=term_kernels.Run(pitch=pitch, scaled=windowed),
-        lines=np.zeros(6 * space.shape.line), line_pitch=space.shape.line,
-    )  # fmt: skip
+        window_scales=_window_scales(space, request.scale.lag)
+        if windowed
+        else scales.WindowScales(),
+        wants_acf=acf,
+        sequences=np.zeros(count * term_kernels.SEQUENCE * (sizes.max() if acf else 1)),
+        terms=term_list,
+        term_count=len(term_list),
+        run=term_kernels.Run(pitch=pitch, scaled=windowed),
+        lines=np.zeros(6 * space.shape.line),
+        line_pitch=space.shape.line,
+    )
     scoring.score(space.block, scores)
     used = table[:, : cells * count]
     if request.by_origin:

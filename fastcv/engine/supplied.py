@@ -37,7 +37,8 @@ def check_bounds(models: Sequence[Given], terms: Sequence[Terms], notices: Notic
         if len(lacking) == len(models):
             name, shown = models[0].column, level or 95
             raise FastcvError(
-                f"The measures need intervals: add columns '{name}-lo-{shown:g}' and '{name}-hi-{shown:g}'."
+                "The measures need intervals: add the columns "
+                f"'{name}-lo-{shown:g}' and '{name}-hi-{shown:g}'."
             )
         for model in models:
             if model.name in lacking:
@@ -78,7 +79,7 @@ class SuppliedBlock:
             self.models.append(Supplied(model.name, given.given.address, rows, len(layers)))
 
     def _layers(self, model: Given, terms: Sequence[Terms]) -> list[np.ndarray]:
-        """The forecast; then its variance, and two bounds for each group of terms that uses any."""
+        """The forecast, its variance, and two bounds for each group of terms that uses any."""
         mean = self._matched.column(model.column, self._rows)
         if not any(group.probabilistic for group in terms):
             return [mean]
@@ -107,6 +108,6 @@ class SuppliedBlock:
                 times = self._matched.times[self._rows]
                 raise FastcvError(
                     f"The forecasts repeat rows, first {times.name} {times[row]} of "
-                    f"{name_of(self._block.keys, series)}. Keep one row for each series, cutoff and "
+                    f"{name_of(self._block.keys, series)}. Keep one row a series, cutoff and "
                     "target (and model, if a column names it)."
                 )

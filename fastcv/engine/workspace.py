@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastcv.engine.origins import Origins
-from fastcv.kernels.models import lines, windows
+from fastcv.kernels.models import lines, scatter, windows
 from fastcv.kernels.models.protocol import Fit, Slot, Tile
 from fastcv.kernels.models.scanning import GROWTH, SHORTEST_ROW
 from fastcv.kernels.simd import LANES
@@ -88,10 +88,11 @@ class Workspace:
             beyond=min(int(origins.steps.max(initial=1)), longest),
             window=origins.window,
             in_sample=origins.in_sample,
-            intervals=intervals,
+            intervals=intervals and not origins.total,
         )
         self.summaries: list[np.ndarray] = []
         self._series = len(part) if summaries else 0
+        self._layers = 1 + intervals
         self._fits: dict[Any, Fit] = {}
         slots = [self._slot(model, shape) for model in models]
         wholes = sum(slot.memory.whole for slot in slots)
@@ -109,13 +110,13 @@ class Workspace:
         whole = not isinstance(model, ClosedForm)
         stride = stride or padded(shape.origins if whole else shape.tile_origins)
         layer = stride * shape.horizon
-        layers = model.layers if isinstance(model, Supplied) else 1 + shape.intervals
+        layers = model.layers if isinstance(model, Supplied) else self._layers
         check_fits(8 * layer * layers, "One series' forecasts", "Use fewer origins or a shorter h.")
         cube = floats(layer * layers)
         cube[layer:] = np.nan  # a model with no interval formula leaves it so
         fields: dict[str, Any] = {
             "mean": cube, "variance": cube[layer:], "stride": stride, "layer": layer,
-            "layers": layers, "line_buffer": np.empty(layers * shape.line), "whole": whole,
+            "layers": layers, "line_buffer": np.full(layers * shape.line, np.nan), "whole": whole,
         }  # fmt: skip
         if isinstance(model, Supplied):
             return Slot(kernel=model.kernel, context=model.context, given=True, **fields)
@@ -130,25 +131,38 @@ class Workspace:
 
     def _line_fields(self, model: ClosedForm, shape: Shape) -> dict[str, Any]:
         recipe = model.recipe(shape.window > 0)
-        spread = shape.intervals and model.has_intervals
-        if shape.window and (spread or not recipe.slides):
+        spreads = shape.intervals and model.has_intervals
+        if shape.window and (not recipe.slides or (spreads and recipe.centred)):
             one = replace(shape, periods=min(shape.window, shape.periods), window=0, beyond=0)
             inner = windows.Inner(tile=_tile(one, 1), slot=self._slot(model, one, LANES))
             return {"kernel": windows.each_window.address, "context": inner}
-        key = recipe.scan, recipe.settings, model.season, shape
-        # A window that is its own series moves its own tile, so it can share no scan.
-        if key not in self._fits or shape is not self.shape:
-            self._fits[key] = _fit(recipe, model.season, shape)
-        return {
+        fields = {
             "kernel": (lines.fitted if shape.in_sample else lines.forecast).address,
-            "fit": self._fits[key],
+            "fit": self._shared_fit(recipe, model.season, shape),
             "sloped": recipe.sloped,
             "factor": recipe.factor,
             "settings": np.array([recipe.centred, recipe.pooled], float),
-            "spread": lines.residual_spread.address if spread else 0,
-            "sigma2": np.empty(padded(LANES + shape.periods)),
-            "scratch": np.zeros(3 * LANES),
         }
+        if not spreads:
+            return fields
+        fields["sigma2"] = np.empty(padded(LANES + shape.periods))
+        if not shape.window:
+            return {
+                **fields,
+                "spread": lines.residual_spread.address,
+                "scratch": np.zeros(3 * LANES),
+            }
+        slopes = Recipe(scatter.sliding_spread, scatter.ROWS, (recipe.walks,))
+        context = self._shared_fit(slopes, model.season, shape)
+        return {**fields, "spread": scatter.sliding_spread.address, "context": context}
+
+    def _shared_fit(self, recipe: Recipe, period: int, shape: Shape) -> Fit:
+        key = recipe.scan, recipe.settings, period
+        if shape is not self.shape:  # a window that is its own series has a tile to itself
+            return _fit(recipe, period, shape)
+        if key not in self._fits:
+            self._fits[key] = _fit(recipe, period, shape)
+        return self._fits[key]
 
 
 def _tile(shape: Shape, origins: int) -> Tile:

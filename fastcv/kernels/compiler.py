@@ -74,18 +74,24 @@ class kernel:
         if self._entry(*[ctypes.byref(struct.memory) for struct in structs]) != DONE:
             raise MemoryError(f"{self.function.__name__} could not allocate its working space")
 
-    def _load(self) -> int:
-        context = cpu_target.target_context
+    def stored_at(self) -> Path | None:
+        name = self._file_name()
+        return next((f / name for f in cache_folders() if os.path.exists(f / name)), None)
+
+    def _file_name(self) -> str:
         module = self.function.__module__
         identity = (
             _sources(module),
             self.function.__qualname__,
             numba.__version__,
             sys.implementation.cache_tag,
-            context.codegen().magic_tuple(),
+            cpu_target.target_context.codegen().magic_tuple(),
         )
         digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:20]
-        name = f"{module.rpartition('.')[2]}.{self.function.__name__}.{digest}.kernel"
+        return f"{module.rpartition('.')[2]}.{self.function.__name__}.{digest}.kernel"
+
+    def _load(self) -> int:
+        context, name = cpu_target.target_context, self._file_name()
         if stored := _read(name):
             symbol, code = pickle.loads(stored)
             if b"NRT_" in stored:  # it allocates; starting numba's runtime is slow otherwise

@@ -1,5 +1,7 @@
 """Telling series apart, straight from the Arrow buffers of an id column."""
 
+from typing import Any
+
 import numpy as np
 
 from fastcv.kernels.compiler import DONE, inline, kernel
@@ -40,7 +42,7 @@ class Table(Struct):
 
 
 @inline
-def _key(kind: int, width: int, data: int, text: int, row: int) -> tuple[int, int]:
+def _key(kind: int, width: int, data: int, text: int, row: int) -> tuple[int, Any]:
     """The address and length of a row's bytes."""
     at = data + row * width
     if kind == FIXED:
@@ -71,7 +73,7 @@ def _last_word(at: int, size: int) -> np.uint64:
 
 
 @inline
-def _equal(a: int, b: int, size: int) -> bool:
+def _equal(a: Any, b: int, size: int) -> bool:
     differs = _last_word(a, size) ^ _last_word(b, size)
     done = 0
     while done + 8 < size and not differs:

@@ -47,7 +47,7 @@ class Struct:
     """Annotated fields that Python fills and a kernel reads and writes in place.
 
     A field is `int`, `float`, one of the pointer aliases above, or `list[OtherStruct]`, which takes
-    a list to copy or one struct to share. Fields left out are zero. A struct keeps its arrays alive.
+    a list to copy or one struct to share. Fields left out are zero. Arrays are kept alive.
     """
 
     layout: ClassVar[Any]

@@ -76,7 +76,7 @@ def _write_forecasts(block: Block, table: Table, model: int, row: int) -> int:
 
 @kernel
 def predict(block: Block, table: Table) -> int:
-    tile, end = block.tile[0], np.int64(0)
+    tile, end = block.tile[0], 0
     for series in range(block.series):
         usable = open_series(block, series)
         row, end = end, _write_keys(block, table, end)

@@ -139,7 +139,7 @@ def _score_masked(block: Block, scores: Scores, count: int, cell: int) -> int:
                 forecast = load(forecasts, k)
                 reach += where(forecast == forecast, present(load(wanted, k)), 0.0)
                 store(actual, k, where(forecast == forecast, load(kept, k), np.nan))
-            slot.reach += np.int64(total(reach))
+            slot.reach += int(total(reach))
             kept = wanted if tile.in_sample else actual
     zeros, base = splat(0.0), tile.y[0]
     for k in range(0, count, LANES):
@@ -151,7 +151,7 @@ def _score_masked(block: Block, scores: Scores, count: int, cell: int) -> int:
     for model in range(block.models):
         if block.slots[model].active:
             run.target = shifted if block.slots[model].shifted and not block.total else kept
-            _feed(block, scores, model, cell, np.int64(0))
+            _feed(block, scores, model, cell, 0)
     while count and kept[count - 1] != kept[count - 1]:
         count -= 1
     return count - 1
@@ -173,7 +173,7 @@ def _score_step(block: Block, scores: Scores, j: int) -> None:
         slot.line, slot.line_layer = slot.cube + j * slot.stride, slot.layer
         if block.total and slot.active:
             sum_steps(tile, slot, slot.line_buffer)
-            slot.line = slot.line_buffer
+            slot.line, slot.line_layer = slot.line_buffer, scores.line_pitch
     if tile.complete and tile.consecutive and not (block.total or block.wholes):
         _score_plain(block, scores, step, count, cell)
         return

@@ -107,6 +107,7 @@ class Differences(Struct):
     overlap: Ints  # the horizon, in cutoffs
     mean: Floats
     statistic: Floats
+    cautious: Floats  # the same, with the larger of two estimates of the variance
 
 
 @kernel
@@ -137,4 +138,5 @@ def diebold_mariano(job: Differences) -> int:
         correction = (n + 1 - 2 * h + h * (h - 1) / n) / n
         job.cutoffs[series], job.overlap[series], job.mean[series] = n, h, mean
         job.statistic[series] = mean * math.sqrt(correction / variance)
+        job.cautious[series] = mean * n * math.sqrt(correction / max(plain, tapered))
     return DONE

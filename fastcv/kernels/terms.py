@@ -122,12 +122,12 @@ def point(run: Run, term: Term) -> int:
         pairs, pair_sums = pairs + present(pair), pair_sums + known(pair, 0.0)
         products += known(error * earlier, 0.0)
         terms = _point_terms(known(error, 0.0), load(reciprocal, k))
-        seen = _tally(run, np.int64(0), k, seen, present(error))
-        errors = _tally(run, np.int64(1), k, errors, terms[0])
-        squares = _tally(run, np.int64(2), k, squares, terms[1])
-        sizes = _tally(run, np.int64(3), k, sizes, terms[2])
-        shares = _tally(run, np.int64(4), k, shares, terms[3])
-        share_sizes = _tally(run, np.int64(5), k, share_sizes, terms[4])
+        seen = _tally(run, 0, k, seen, present(error))
+        errors = _tally(run, 1, k, errors, terms[0])
+        squares = _tally(run, 2, k, squares, terms[1])
+        sizes = _tally(run, 3, k, sizes, terms[2])
+        shares = _tally(run, 4, k, shares, terms[3])
+        share_sizes = _tally(run, 5, k, share_sizes, terms[4])
     n, error_sum, square_sum = plain + total(seen), total(errors), total(squares)
     sequence[SEEN] += n
     sequence[SUM] += error_sum
@@ -150,8 +150,8 @@ def point(run: Run, term: Term) -> int:
         zeros = splat(0.0)
         for k in range(0, count, LANES):
             hits = where(load(run.actual, k) == 0.0, present(_errors(run, k)), 0.0)
-            zeros = _tally(run, np.int64(6), k, zeros, hits)
-        _close(run, np.int64(6), zeros)
+            zeros = _tally(run, 6, k, zeros, hits)
+        _close(run, 6, zeros)
     return DONE
 
 

@@ -1,7 +1,5 @@
 """Taking the models through a block of series, one cache-sized tile at a time."""
 
-import numpy as np
-
 from fastcv.kernels.compiler import DONE, helper, inline
 from fastcv.kernels.memory import Floats, Ints, Struct, call
 from fastcv.kernels.models.protocol import Slot, Tile
@@ -111,14 +109,14 @@ def open_tile(block: Block, begin: int) -> None:
     _list_origins(block, tile, tile.end)
     for model in range(block.models):
         slot = block.slots[model]
-        slot.cube = slot.mean + (block.taken if slot.whole else np.int64(0))
+        slot.cube = slot.mean + (block.taken if slot.whole else 0)
         if slot.active and not slot.whole:
             _run_model(block, tile, slot)
 
 
 @inline
 def origin_in(tile: Tile, k: int) -> int:
-    return np.int64(tile.positions[k])
+    return int(tile.positions[k])
 
 
 @inline

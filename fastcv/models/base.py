@@ -71,7 +71,7 @@ class Model:
         """What the kernel finds in `Slot.settings`."""
         return ()
 
-    def spec(self, summary: ndarray) -> Sequence[str | None] | str:
+    def specs(self, summary: ndarray) -> Sequence[str | None] | str:
         """The fitted form of each series as text, or one text for all."""
         raise NotImplementedError
 
@@ -125,7 +125,7 @@ class ClosedForm(Model):
 
         return SEASONS + 3 * (self.season + LANES)
 
-    def spec(self, summary: ndarray) -> Sequence[str | None] | str:
+    def specs(self, summary: ndarray) -> Sequence[str | None] | str:
         shown = [f"{f.name}={getattr(self, f.name)}" for f in self._given_arguments()]
         return f"{type(self).__name__}({', '.join(shown)})"
 

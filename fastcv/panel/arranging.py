@@ -1,6 +1,7 @@
 """Rows to series. Each value goes straight to its slot; rows already in place are not copied."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,9 @@ def inspected(part: Part, runtime: Runtime) -> Part:
     cuts = _balanced(bounds_of(part.length), runtime)
     pieces = runtime.each(lambda series: part[series].trimmed(), cuts)
     names = ["start", "length", "missing", "infinite"] + ["first"] * (part.first is not None)
-    joined = {name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names}
+    joined: dict[str, Any] = {
+        name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names
+    }
     part = replace(part, **joined) if len(pieces) > 1 else pieces[0]
     runtime.notices.add(part.missing.sum(), "missing period", "inside series")
     return part
@@ -203,7 +206,7 @@ class _Placer:
             unclaimed = values[cut].view(np.int64) == placing.ABSENT
             if zero:
                 np.putmask(values[cut], unclaimed, 0.0)
-            return np.count_nonzero(unclaimed)
+            return int(np.count_nonzero(unclaimed))
 
         absent = sum(self.runtime.each(settle, self.runtime.slices(len(values), each=4)))
         if len(values) - absent < len(ticks):

@@ -37,8 +37,11 @@ def chosen_calendar(rows: Rows, policy: Policy) -> Calendar | None:
     if policy.calendar is not None:
         return policy.calendar
     if policy.freq is not None:
-        calendar = parse_frequency(policy.freq, rows.times.dtype)
-        return with_rules(calendar, sample(rows)[0]) if calendar.clock == "month" else calendar
+        given = parse_frequency(policy.freq, rows.times.dtype)
+        if given.clock == "plain" and grid.is_zoned(given.dtype):
+            likely = inferred(rows, policy)  # every six hours may mean by the wall clock, or not
+            return likely if likely and likely.freq == given.freq else given
+        return with_rules(given, sample(rows)[0]) if given.clock == "month" else given
     calendar = inferred(rows, policy)
     if calendar is None and policy.gaps != "ignore":
         calendar = inferred(rows, policy, thorough=True) or _no_grid(rows)

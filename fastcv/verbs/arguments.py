@@ -55,18 +55,13 @@ def check_scale(scale: Scale) -> Scale:
     return scale
 
 
-def check_intervals(scheme: Scheme, wanted: bool) -> None:
-    if wanted and isinstance(scheme, CV) and scheme.total:
-        raise FastcvError(
-            "Totals have no intervals. Leave out total=True, or what needs intervals."
-        )
-
-
 def needs_intervals(measures: Sequence[Measure]) -> bool:
     return any(measure.terms.probabilistic for measure in measures)
 
 
-def note_no_intervals(models: Sequence[Model], notices: Notices) -> None:
+def note_no_intervals(scheme: Scheme, models: Sequence[Model], notices: Notices) -> None:
+    if isinstance(scheme, CV) and scheme.total:
+        notices.remark("totals have no interval formula, so what needs one is null")
     for model in models:
         if not model.has_intervals:
             notices.remark(f"{model.name} has no interval formula, so what needs one is null")

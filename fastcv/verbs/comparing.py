@@ -34,6 +34,8 @@ _COLUMNS = (
     "verdict",
     "status",
 )
+_CAUTIOUS = "__p_value"
+_DRAW = 1e-9  # errors this close are those of the same forecasts, but for rounding
 _VERDICTS = ("loses", "unclear", "beats")
 
 
@@ -93,7 +95,6 @@ class Comparison(Scoring):
         error = ranking(scored, metric)[0]
         benchmark = best(np.where(np.isfinite(error), error, np.nan)[:, theirs:])
         series, origin, _ = scored.cell_keys()
-        assert origin is not None
         against = np.where(benchmark >= 0, error[np.arange(len(part)), theirs + benchmark], np.nan)
         count = scored.sums["n"] if metric.count == "actual" else metric.counted(scored.sums)
         loss = scored.sums[metric.loss] / count
@@ -103,7 +104,7 @@ class Comparison(Scoring):
             diebold_mariano(loss[:, model], rival, origin, scored.first_cell, furthest)
             for model in range(theirs)
         ]
-        p_value, lean = (np.column_stack(column) for column in zip(*tests, strict=True))
+        p_value, cautious, lean = (np.column_stack(column) for column in zip(*tests, strict=True))
         status, benchmarks = scored.status[:, :theirs], scored.status[:, theirs:]
         alone = (benchmarks != tables.OK).all(axis=1, keepdims=True)
         status = np.where(
@@ -111,7 +112,9 @@ class Comparison(Scoring):
         )
         fine, error = status == tables.OK, error[:, :theirs]
         against = np.where(fine, against[:, None], np.nan)
-        p_value[~np.isfinite(error + against)] = np.nan
+        for p in (p_value, cautious):
+            p[~np.isfinite(error + against)] = np.nan
+            p[(p == p) & (abs(error - against) <= _DRAW * against)] = 1.0
         lean[lean != np.sign(against - error)] = 0
         return pl.DataFrame(
             [
@@ -126,13 +129,14 @@ class Comparison(Scoring):
                 tables.numbers("p_value", p_value),
                 tables.labels("verdict", _VERDICTS, lean + 1),
                 tables.statuses(status),
+                tables.numbers(_CAUTIOUS, cautious),
             ]
         )
 
     def merge(self, partials: pl.DataFrame, runtime: Runtime) -> pl.DataFrame:
-        p_value, found = partials["p_value"].to_numpy(), np.zeros(partials.height, bool)
+        p_value, found = partials[_CAUTIOUS].to_numpy(), np.zeros(partials.height, bool)
         for name in self.names[: self.theirs]:
             own = (partials["model"] == name).to_numpy()
             found[own] = benjamini_hochberg(p_value[own], self.alpha)
         verdict = pl.when(pl.Series(found)).then("verdict").otherwise(pl.lit("unclear"))
-        return partials.with_columns(verdict=verdict)
+        return partials.with_columns(verdict=verdict).drop(_CAUTIOUS)

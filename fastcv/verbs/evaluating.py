@@ -66,7 +66,6 @@ def request_for(
 ) -> Request:
     measures = measuring.measures(metrics)
     arguments.check_scheme(scheme, models)
-    arguments.check_intervals(scheme, arguments.needs_intervals(measures))
     return Request(scheme, tuple(models), measures, arguments.check_scale(scale))
 
 
@@ -88,7 +87,7 @@ class Scoring(Job):
                 )
             self.request = replace(self.request, scheme=InSample())
         if arguments.needs_intervals(self.request.measures):
-            arguments.note_no_intervals(self.request.models, runtime.notices)
+            arguments.note_no_intervals(self.request.scheme, self.request.models, runtime.notices)
 
     def run(
         self, part: Part, forecasts: Forecasts | None, runtime: Runtime
@@ -181,7 +180,7 @@ class Evaluation(Scoring):
             times = [c.clear(len(c)) if c.name == STEP else c for c in times]
         if not times or (len(times) == 1 and sums["n"].all()):
             return slice(None), times, sums
-        used = sums["n"].any(axis=1)
+        used = sums["n"].max(axis=1) > 0
         opens = np.diff(family, prepend=-1) > 0
         kept = np.flatnonzero(used | (opens & (np.bincount(family, used) == 0)[family]))
         if len(times) > 1:

@@ -130,7 +130,7 @@ class Description(Fitting):
                     row[name] += for_criteria
             row["sigma2"] = fit.summaries[everyone.index(model.sigma2_from())][:, SIGMA2]
             row["ljung_box_p"] = chdtrc(row["lags"], row["ljung_box"])
-            spec = model.spec(summary)
+            spec = model.specs(summary)
             specs.append(
                 pl.Series("spec", [spec] * len(part) if isinstance(spec, str) else spec, pl.String)
             )

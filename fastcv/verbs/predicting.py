@@ -46,7 +46,6 @@ def predict(
         raise FastcvError(
             f"levels are in percent, from 1 to under 100, like [80, 95]; not {levels!r}."
         )
-    arguments.check_intervals(scheme, bool(listed))
     job = Prediction(scheme, checked, list(dict.fromkeys(map(float, listed))), winners)
     return execute(job, data, None, **options)
 
@@ -67,7 +66,7 @@ class Prediction(Job):
         arguments.check_names([*part.keys.columns, part.time, part.value], ours)
         self.width = len(ours) + 2 + 2 * part.keys.width
         if self.levels:
-            arguments.note_no_intervals(self.models, runtime.notices)
+            arguments.note_no_intervals(self.scheme, self.models, runtime.notices)
         if self.winners is None:
             return
         wanted = Columns((*part.keys.columns, MODEL))

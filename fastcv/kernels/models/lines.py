@@ -1,7 +1,5 @@
 """Forecasts, fitted values and variances of every model whose scan gives a `Fit`."""
 
-import numpy as np
-
 from fastcv.kernels.compiler import DONE, inline, kernel
 from fastcv.kernels.memory import Floats, call
 from fastcv.kernels.models.protocol import FREEDOM, OWN, SIGMA2, Fit, Slot, Tile
@@ -131,17 +129,17 @@ def residual_spread(tile: Tile, slot: Slot) -> int:
             slope = load(fit.rise, t - 1) * load(fit.precision, t - 1)
             slope_variance = load(fit.precision, t - 1) * fit.gain
         error = load(actual, t) - line(load(value, t) - base, load(when, t), slope, target)
-        count = _add_up(carry, np.int64(0), present(error))
+        count = _add_up(carry, 0, present(error))
         if centred:
             error = known(error, 0.0)
-            errors = _add_up(carry, np.int64(1), error)
-            squares = _add_up(carry, np.int64(2), error * error)
+            errors = _add_up(carry, 1, error)
+            squares = _add_up(carry, 2, error * error)
             variance = abs(squares - errors * errors / count) / (count - 1.0)
             store(sigma2, t, variance if tile.in_sample else variance + variance / (count + 1.0))
             continue
         ahead, growth = target - load(when, t), load(fit.growth, t - 1)
         widening = _widening(load(uncertainty, t), growth, slope_variance, ahead, period)
-        store(sigma2, t, _add_up(carry, np.int64(1), known(error * error / widening, 0.0)) / count)
+        store(sigma2, t, _add_up(carry, 1, known(error * error / widening, 0.0)) / count)
     if not tile.in_sample:
         fill_variances(tile, slot, fit)
     return DONE

@@ -7,27 +7,27 @@ from a row inside the window, so a high level or a late date costs no digits.
 import numpy as np
 
 from fastcv.kernels.compiler import DONE, helper, inline, kernel
-from fastcv.kernels.memory import Floats, pointer_to
+from fastcv.kernels.memory import Floats
 from fastcv.kernels.models.protocol import Fit, Tile
 from fastcv.kernels.models.scanning import (
     SCAN,
     SPARE,
     UNBOUNDED,
     publish,
-    reach_back,
     remembered,
     roll,
     row,
     set_precision,
     set_rise,
 )
+from fastcv.kernels.models.sliding import Summary, queue_rows, slider
 from fastcv.kernels.simd import LANES, final, known, load, prefix, present, ramp, splat, store
 
-# Sums of 1, t, t², y and t·y; the centred sums; the value that y is taken from; then what each scan needs besides.
+# Rows: sums of 1, t, t², y and t·y; two centred sums; the value that y is measured from.
 COUNT, TIMES, SQUARES, TOTAL, MOMENT, SXX, SXY, PIVOT_VALUE, EXTRA = range(SCAN, SCAN + 9)
 CARRIES = EXTRA - COUNT  # expanding: each sum's carry lies this many rows below it
 PIVOT_TIME, QUEUE = EXTRA, EXTRA + 1  # sliding
-ROWS = QUEUE + 10
+ROWS = QUEUE + queue_rows(4)
 
 
 @inline
@@ -115,10 +115,10 @@ def expanding(tile: Tile, fit: Fit) -> int:
         for t in range(begin, end, LANES):
             store(spare, t, present(load(values, t)))
             store(times, t, load(spare, t) * ramp(t))
-        _running(fit, tile, spare, np.int64(COUNT), 0.0)
-        _running(fit, tile, times, np.int64(TIMES), 0.0)
-        _running(fit, tile, times, np.int64(SQUARES), 1.0)
-        _centre_times(fit, tile, np.int64(0), False)
+        _running(fit, tile, spare, COUNT, 0.0)
+        _running(fit, tile, times, TIMES, 0.0)
+        _running(fit, tile, times, SQUARES, 1.0)
+        _centre_times(fit, tile, 0, False)
         set_precision(fit, tile, row(fit, tile, SXX))
     if not fit.shifted:  # each season from its own first value, so that a flat one stays exact
         near, bases = tile.near, row(fit, tile, PIVOT_VALUE)
@@ -133,80 +133,47 @@ def expanding(tile: Tile, fit: Fit) -> int:
         for t in range(begin, end, LANES):
             store(spare, t, known(load(values, t), 0.0))
         values = spare
-    _running(fit, tile, values, np.int64(TOTAL), 0.0)
-    _running(fit, tile, values, np.int64(MOMENT), 1.0)
-    _centre_values(fit, tile, np.int64(0), False)
+    _running(fit, tile, values, TOTAL, 0.0)
+    _running(fit, tile, values, MOMENT, 1.0)
+    _centre_values(fit, tile, 0, False)
     set_rise(fit, tile, row(fit, tile, SXY))
     return DONE
 
 
-@helper
-def _slide(fit: Fit, tile: Tile, first: int, reach: int, most: int, apart: int) -> None:
-    """The sums of one season's windows, from the one that ends at `first`.
+@inline
+def _single(time: float, value: float) -> Summary:
+    return time, time * time, value, time * value
 
-    The rows in a window are a queue. Those up to a pivot are summed backwards once, and later ones
-    forwards as they come, so a window is two sums added and nothing is ever taken away.
-    """
-    y, period, pitch, end = tile.y, fit.period, fit.pitch, tile.end
-    sums = row(fit, tile, 0) + apart
-    queue = pointer_to(fit.work + QUEUE * pitch, np.int64)
-    behind = fit.work + (QUEUE + 2) * pitch
-    t, held = first, 0
-    while t - period >= max(0, first - reach) and held < most:
-        t -= period
-        held += y[t] == y[t]
-    head = tail = 0
-    pivot = -1
-    base = start = times = squares = values = moment = 0.0
-    while t < end:
-        if y[t] == y[t]:
-            queue[tail] = t
-            tail += 1
-            time, value = t - start, y[t] - base
-            times, squares = times + time, squares + time * time
-            values, moment = values + value, moment + time * value
-        while head < tail and (queue[head] < t - reach or tail - head > most):
-            head += 1
-        if t >= first and pivot < head < tail:
-            pivot = place = tail - 1
-            start, base = np.float64(queue[pivot]), y[queue[pivot]]
-            times = squares = values = moment = 0.0
-            while place >= head:
-                time, value = queue[place] - start, y[queue[place]] - base
-                times, squares = times + time, squares + time * time
-                values, moment = values + value, moment + time * value
-                kept = behind + 4 * place
-                kept[0], kept[1], kept[2], kept[3] = times, squares, values, moment
-                place -= 1
-            times = squares = values = moment = 0.0
-        if t >= first:
-            kept, out = behind + 4 * head, sums + t
-            filled = head < tail
-            out[COUNT * pitch] = tail - head
-            out[TIMES * pitch] = times + kept[0] if filled else 0.0
-            out[SQUARES * pitch] = squares + kept[1] if filled else 0.0
-            out[TOTAL * pitch] = values + kept[2] if filled else 0.0
-            out[MOMENT * pitch] = moment + kept[3] if filled else 0.0
-            out[PIVOT_TIME * pitch], out[PIVOT_VALUE * pitch] = start, base
-        t += period
+
+@inline
+def _add(fit: Fit, a: Summary, b: Summary) -> Summary:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]
+
+
+@inline
+def _fetch(p: Floats) -> Summary:
+    return p[0], p[1], p[2], p[3]
+
+
+@inline
+def _emit(out: Floats, pitch: int, sums: Summary, count: int, start: float, base: float) -> None:
+    out[COUNT * pitch], out[PIVOT_TIME * pitch], out[PIVOT_VALUE * pitch] = count, start, base
+    out[TIMES * pitch], out[SQUARES * pitch], out[TOTAL * pitch], out[MOMENT * pitch] = sums
+
+
+_slide = slider((0.0,) * 4, _single, _add, _fetch, _emit, QUEUE)
 
 
 @kernel
 def sliding(tile: Tile, fit: Fit) -> int:
     """Fit to a window of periods, and to at most `settings[0]` values of each season if not 0."""
     publish(fit, tile)
-    period, most = fit.period, np.int64(fit.settings[0]) or UNBOUNDED
-    ready, low = remembered(fit, tile), max(tile.begin - period, 0)
-    for shorter in range(1 + (fit.fuller < period)):
-        apart, reach = shorter * fit.apart, reach_back(fit, tile) - shorter * period
-        for number in range(COUNT, SXX):
-            for t in range(tile.begin - period, low):
-                row(fit, tile, number)[apart + t] = 0.0
-        for first in range(low, min(low + period, tile.end)):
-            _slide(fit, tile, first, reach, most, apart)
+    ready = remembered(fit, tile)
+    _slide(fit, tile, int(fit.settings[0]) or UNBOUNDED)
+    for shorter in range(1 + (fit.fuller < fit.period)):
         if not ready:
-            _centre_times(fit, tile, apart, True)
-        _centre_values(fit, tile, apart, True)
+            _centre_times(fit, tile, shorter * fit.apart, True)
+        _centre_values(fit, tile, shorter * fit.apart, True)
     if not ready:
         set_precision(fit, tile, row(fit, tile, SXX))
     set_rise(fit, tile, row(fit, tile, SXY))

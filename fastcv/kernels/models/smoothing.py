@@ -89,7 +89,7 @@ def ses_grid(tile: Tile, fit: Fit) -> int:
     if begin == 0 and end:
         for k in range(2 * GRID + 1):
             state[k] = 0.0
-    best = np.int64(state[0])
+    best = int(state[0])
     for t in range(begin, end):
         if y[t] == y[t]:
             best = _race(levels, y[t] - y[0], best)
@@ -116,7 +116,7 @@ def croston(tile: Tile, fit: Fit) -> int:
     state, y, alpha = _state(fit), tile.y, fit.settings[0]
     size, interval, waited = (0.0, 0.0, 0.0) if tile.fresh else (state[0], state[1], state[2])
     sizes, intervals = fit.value, row(fit, tile, SPARE)
-    sold, moved, idle = size > 0.0, interval > 0.0, np.int64(waited)
+    sold, moved, idle = size > 0.0, interval > 0.0, int(waited)
     for t in range(tile.begin, tile.end):
         if y[t] == y[t]:
             size, sold = _smooth_sizes(size, sold, y[t], alpha)
@@ -137,7 +137,7 @@ def tsb(tile: Tile, fit: Fit) -> int:
     roll(tile, fit.value, 1, np.nan)
     state, y, value = _state(fit), tile.y, fit.value
     alpha_d, alpha_p = fit.settings[0], fit.settings[1]
-    size, chance = (0.0, np.float64(y[0] != 0.0)) if tile.fresh else (state[0], state[1])
+    size, chance = (0.0, 1.0 * (y[0] != 0.0)) if tile.fresh else (state[0], state[1])
     sold = size > 0.0
     for t in range(tile.begin, tile.end):
         if y[t] == y[t]:

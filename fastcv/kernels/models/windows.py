@@ -25,7 +25,7 @@ def each_window(tile: Tile, slot: Slot) -> int:
     window.steps, window.horizon, window.stride = tile.steps, tile.horizon, LANES
     window.count = window.consecutive = 1
     for k in range(tile.count):
-        origin = np.int64(tile.positions[k])
+        origin = int(tile.positions[k])
         first = max(origin - tile.window + 1, 0)
         while first <= origin and tile.y[first] != tile.y[first]:
             first += 1
@@ -35,7 +35,7 @@ def each_window(tile: Tile, slot: Slot) -> int:
             window.complete, window.serial = tile.complete, window.serial + 1
             for lane in range(LANES):
                 window.origins[lane] = window.positions[lane] = origin - first
-            load_tile(window, np.int64(0), np.int64(0))
+            load_tile(window, 0, 0)
             call(model.kernel, window, model)
             base = window.y[0] if model.shifted else 0.0
         for j in range(tile.horizon):

@@ -1,0 +1,3 @@
+from fastcv.cli import main
+
+raise SystemExit(main())
