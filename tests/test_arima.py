@@ -208,6 +208,15 @@ def test_a_season_never_observed_has_no_forecast():
     assert list(np.flatnonzero(np.isnan(mean + variance))) == [5, 6, 12, 13]
 
 
+@pytest.mark.parametrize("gaps", [[], [9, 30, 31]], ids=["complete", "gaps"])
+@pytest.mark.parametrize("y", [1.2 ** np.arange(84), 0.8 ** np.arange(84), np.arange(84.0) % 3])
+def test_too_many_terms_for_an_exact_series_stay_sound(y, gaps):
+    y = y.copy()
+    y[gaps] = np.nan
+    result = run(ARIMA((3, 1, 3), (2, 0, 1), 13), y, range(40, 84), (1, 9))
+    assert not result.failed and np.isfinite(result.mean).all() and (result.variance >= 0).all()
+
+
 def test_differences_follow_the_data():
     noise = np.random.default_rng(23).normal(0, 1, 300)
     season = np.tile([9.0, 0, -4, 2], 75)

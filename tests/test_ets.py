@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import fastcv as fc
 from fastcv.errors import FastcvError
 from fastcv.kernels.compiler import DONE, helper, kernel
 from fastcv.kernels.models.ets.entry import lay_out, summarise
@@ -86,7 +87,7 @@ def run(model, y, origins=None, steps=(1,), *, window=0, entry=None, given=()):
         }
         result.terms = {name: estimate[0] for name, (estimate, _) in terms.items()}
         result.errors = {name: error[0] for name, (_, error) in terms.items() if error is not None}
-        result.spec = (getattr(model, "specs", None) or model.spec)(summary[None])[0]
+        result.spec = model.specs(summary[None])[0]
         result.count, result.sigma2 = summary[PARAMETERS], summary[SIGMA2]
         result.n, result.log_lik = log_likelihood(y - mean[0], variance[0])
     return result
@@ -234,6 +235,21 @@ class Laws:
         inside = np.abs(y[105:] - result.mean[:, 0]) < 1.96 * np.sqrt(result.variance[:, 0])
         assert 0.9 < inside.mean() < 0.99
 
+    def test_the_verbs_report_the_kernels_results(self, model):
+        y = sales(14)
+        frame = pl.DataFrame({"ds": range(60), "y": y})
+        fit, (mean, variance) = run(model, y), ahead(model, y, 3)
+        row = fc.describe(frame, models=[model]).row(0, named=True)
+        assert (row["spec"], row["n"]) == (fit.spec, fit.n)
+        assert row["aic"] == pytest.approx(2 * (fit.count - fit.log_lik))
+        assert row["sigma2"] == pytest.approx(fit.sigma2)
+        assert dict(fc.coefficients(frame, models=[model])["term", "estimate"].rows()) == fit.terms
+        future = fc.predict(frame, fc.Future(3), models=[model], levels=[95])
+        assert_allclose(future[model.name], mean)
+        assert_allclose(future[f"{model.name}-hi-95"], mean + 1.959963985 * np.sqrt(variance))
+        errors = y[3:] - run(model, y, range(2, 59)).mean[:, 0]
+        assert fc.evaluate(frame, models=[model])["mae"][0] == pytest.approx(np.abs(errors).mean())
+
 
 class TestLaws(Laws):
     family = ETS
@@ -315,10 +331,11 @@ def test_fits_are_no_worse_than_fables(row):
         assert aicc + model.fable_offsets(fit.n)[1] < row["AICc"] + 1e-6
 
 
-def test_avocado_prices_choose_the_textbooks_model():
-    fit = run(ETS(), avocado())
-    assert fit.spec == "ETS(M,N,N)"
-    assert round(2 * (fit.count - fit.log_lik) + ETS().fable_offsets(fit.n)[1], 2) == 203.26
+def test_avocado_prices_give_the_textbooks_table():
+    frame = pl.DataFrame({"ds": range(178), "y": avocado()})
+    described = fc.describe(frame, models=[fc.Trend(), ETS(), fc.ARIMA()], criteria="fable")
+    assert described["spec"][1:].to_list() == ["ETS(M,N,N)", "ARIMA(0,1,1)"]
+    assert described["aic"].round(2).to_list() == [-476.14, 203.26, -205.83]
 
 
 def plain_recursion(spec, terms, y, future_errors):

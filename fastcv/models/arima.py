@@ -110,7 +110,7 @@ class ARIMA(Estimated):
             text += " w/ drift" if d or seasonal_d else " w/ mean"
         return text
 
-    def spec(self, summary: ndarray) -> Sequence[str | None]:
+    def specs(self, summary: ndarray) -> Sequence[str | None]:
         from fastcv.kernels.models.arima.process import MEAN
         from fastcv.kernels.models.arima.summary import ESTIMATES, FORM
 

@@ -4,7 +4,7 @@ import math
 
 from fastcv.kernels.compiler import helper
 from fastcv.kernels.models.arima.kalman import advance, baseline, covariance_row, move_path, start
-from fastcv.kernels.models.arima.process import MEAN, Arima
+from fastcv.kernels.models.arima.process import MEAN, Arima, checked
 from fastcv.kernels.models.lanes import first, lane
 from fastcv.kernels.models.optimiser import Fitting, copy, spread
 from fastcv.kernels.models.rolling import breaks_exact_fit, error_variance
@@ -22,8 +22,9 @@ def restart(model: Arima, fit: Fitting) -> None:
 @helper
 def absorb(model: Arima, fit: Fitting, value: float) -> bool:
     """Filter one period. False when the model no longer suits the series."""
-    counted, error, _ = advance(model, value, splat(model.mean))
-    return not (counted and breaks_exact_fit(fit, lane(error, 0)))
+    counted, error, variance = advance(model, value, splat(model.mean))
+    spoilt = math.isnan(lane(checked(variance), 0)) or breaks_exact_fit(fit, lane(error, 0))
+    return not (counted and spoilt)
 
 
 @helper
@@ -73,4 +74,5 @@ def forecast(model: Arima, step: int, with_variance: bool) -> tuple[float, float
             for j in range(i):
                 across += first(row, j) * responses[-j]
             variance += responses[-i] * (2.0 * across + first(row, i) * responses[-i])
+        variance = max(variance, model.shocks[step])  # less could only be rounding
     return mean + model.mean * baseline(model, model.time + ahead), model.sigma2 * variance

@@ -5,7 +5,7 @@ import math
 from fastcv.kernels.compiler import helper
 from fastcv.kernels.memory import Floats
 from fastcv.kernels.models.arima.kalman import advance, start
-from fastcv.kernels.models.arima.process import MEAN, Arima, expand, stationary_column
+from fastcv.kernels.models.arima.process import MEAN, Arima, checked, expand, stationary_column
 from fastcv.kernels.models.lanes import clear, get, logarithms, put, tally
 from fastcv.kernels.models.optimiser import Fitting
 from fastcv.kernels.models.workspace import spliced
@@ -39,7 +39,7 @@ def _filter_differences(model: Arima, fit: Fitting, errors: Floats) -> Vec:
         error = centred - get(state, 0)
         if observed:
             put(errors, rows, error * weight)
-            logs, product = tally(logs, product, variance, rows)
+            logs, product = tally(logs, product, checked(variance), rows)
             rows += 1
         correction, opposite = error * precision, 0.0 - centred
         if settled:
@@ -74,7 +74,7 @@ def _filter_values(model: Arima, fit: Fitting, errors: Floats) -> Vec:
         counted, error, variance = advance(model, model.values[t], get(fit.trial, MEAN))
         if counted:
             put(errors, rows, error / root(variance))
-            logs, product = tally(logs, product, variance, rows)
+            logs, product = tally(logs, product, checked(variance), rows)
             rows += 1
     fit.rows = rows
     return logs + logarithms(product)

@@ -4,11 +4,13 @@ Both filters use the state whose element i is what the past adds to the value i 
 `state'[i] = state[i + 1] - ar[i + 1] * state[0] + ma[i] * error`.
 """
 
+import math
+
 from fastcv.kernels.compiler import helper, inline
 from fastcv.kernels.memory import Floats, Struct
 from fastcv.kernels.models.algebra import step_down, step_up
 from fastcv.kernels.models.lanes import clear, get, put
-from fastcv.kernels.simd import LANES, Vec, fma, splat
+from fastcv.kernels.simd import LANES, Vec, fma, splat, where
 
 MOST, MOST_SEASONAL = 12, 2  # orders
 # Places in `Fitting.point`. A factor is held as its reflection coefficients: every root is
@@ -17,6 +19,8 @@ AR, MA, SEASONAL_AR = 0, MOST, 2 * MOST
 SEASONAL_MA = SEASONAL_AR + MOST_SEASONAL
 MEAN = SEASONAL_MA + MOST_SEASONAL  # of the differenced series
 PLACES = (AR, MA, SEASONAL_AR, SEASONAL_MA)
+
+_MOST_VARIANCE = 1e9  # of the autoregression, over σ². Beyond it, rounding swamps the filters
 
 
 class Arima(Struct):
@@ -74,6 +78,12 @@ def orders(model: Arima) -> tuple[int, int, int, int]:
     return model.p, model.q, model.seasonal_p, model.seasonal_q
 
 
+@inline
+def checked(variance: Vec) -> Vec:
+    """A one-step variance over σ² is at least 1. NaN where rounding has overwhelmed it."""
+    return where(variance > 0.999, variance, math.nan)
+
+
 @helper
 def expand_factor(model: Arima, trial: Floats, which: int) -> None:
     """Put one of the four factors in `model.factor`."""
@@ -126,7 +136,8 @@ def _autocovariances(model: Arima) -> None:
     pure = model.moments + LANES * q  # from lag -q to lag p + q
     for i in range(1, p + 1):
         put(spare, i, get(model.ar, i))
-    put(pure, 0, 1.0 / step_down(spare, p))
+    variance = 1.0 / step_down(spare, p)
+    put(pure, 0, where(variance < _MOST_VARIANCE, variance, math.nan))
     for lag in range(1, p + q + 1):
         if lag <= p:
             step_up(spare, lag)

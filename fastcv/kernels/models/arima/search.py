@@ -173,12 +173,13 @@ def _try_other_starts(model: Arima, fit: Fitting, sample: Sample, settings: Floa
 
 
 @helper
-def choose_differences(model: Arima, sample: Sample, settings: Floats) -> int:
+def _choose_differences(model: Arima, sample: Sample, settings: Floats) -> int:
     """Leaves the series differenced, and gives how many of the differences are not missing."""
     most = 1 if settings[CONSTANT] > 0 else 3  # a constant is a mean or a drift, no more
     model.d, model.seasonal_d = max(int(settings[D]), 0), max(int(settings[SEASONAL_D]), 0)
-    if settings[SEASONAL_D] < 0 and model.d < most and sample.observed > 2 * model.period:
-        model.seasonal_d = is_seasonal(model)
+    if settings[SEASONAL_D] < 0 and model.d < most:
+        model.seasonal_d = 1  # to count the pairs: with few, any series looks seasonal
+        model.seasonal_d = difference(model) + model.d > model.period and is_seasonal(model)
     count = difference(model)
     while settings[D] < 0 and model.d < min(2, most - model.seasonal_d) and has_unit_root(model):
         model.d += 1
@@ -191,7 +192,7 @@ def estimate(model: Arima, fit: Fitting, sample: Sample, settings: Floats) -> in
     model.values, model.length = sample.values, sample.length
     if settings[ORDERS] < 0 and sample.observed < 3:
         return TOO_FEW
-    differences = choose_differences(model, sample, settings)
+    differences = _choose_differences(model, sample, settings)
     usable, gappy = sample.observed - model.lost, sample.observed < sample.length
     constant = settings[CONSTANT] > 0 or (settings[CONSTANT] < 0 and model.lost == 0)
     simplest = _given(settings, _OPENINGS[0], int(constant))
@@ -202,7 +203,10 @@ def estimate(model: Arima, fit: Fitting, sample: Sample, settings: Floats) -> in
     _try_other_starts(model, fit, sample, settings)
     model.exact_gaps = gappy
     minimise(model, fit, 200, 1e-7)
-    if not fit.deviance < math.inf:
+    if fit.deviance == math.inf:  # the search's point is too near a unit root for the exact filter
+        _start_from_white_noise(model, fit, sample)
+        minimise(model, fit, 200, 1e-7)
+    if fit.deviance == math.inf:
         return FAILED
     restart(model, fit)
     return FITTED
