@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FEW_POINTS = 16  # so few are marked one by one
+_MANY_POINTS = 100  # a thick line through so many would bury the actuals
 
 
 def fitted(
@@ -153,6 +154,8 @@ def _draw_track(panel: Axes, track: Track, style: dict[str, Any]) -> tuple[Any, 
             bands[level] = panel.fill_between(times, low, high, linewidth=0, **shade)
         else:
             bands[level] = panel.vlines(times, low, high, linewidth=9, **shade)
+    if rows.height > _MANY_POINTS:
+        style = {**style, "linewidth": 1.0}
     values = broken(VALUE)
     marked = None if rows.height <= _FEW_POINTS else _isolated(values)
     (line,) = panel.plot(times, values, marker=".", markevery=marked, zorder=3, **style)

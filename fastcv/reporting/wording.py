@@ -69,8 +69,10 @@ def _verdict(contest: Contest, name: str) -> str:
             f"it does in {won} of {total:,}, and loses in {lost}."
         )
     if loses > beats:
-        return f"{name} loses to the best benchmark in {lost} of {total:,} series, "
- f"and beats it in {won}."
+        return (
+            f"{name} loses to the best benchmark in {lost} of {total:,} series, "
+            f"and beats it in {won}."
+        )
     return f"{name} beats the best benchmark in {won} of {total:,} series, and loses in {lost}."
 
 
