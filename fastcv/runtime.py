@@ -1,23 +1,31 @@
 """What one call runs with: its threads, its notices, its progress bar, and the memory at hand."""
 
 import contextlib
+import functools
+import os
+import re
 import sys
 import threading
 import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
 
 from fastcv.errors import FastcvError, FastcvWarning, check_count, counted
+from fastcv.forking import check_usable
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 SLICE_ROWS = 250_000  # fewer rows than this are not worth a thread
+_LIBRARY_BYTES = 300e6  # what Python, Polars and numba take before any data
+_BLOCK_BYTES = 64e6  # a block's result, and the working space that made it
+_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
 class Notices:
@@ -36,6 +44,10 @@ class Notices:
     def remark(self, text: str) -> None:
         """Note something that has no count."""
         self.add(1, "", text)
+
+    def absorb(self, other: "Notices") -> None:
+        with self._lock:
+            self.counts.update(other.counts)
 
     def lines(self) -> list[str]:
         return sorted(
@@ -56,14 +68,24 @@ class Notices:
 class Runtime:
     """Threads belong to one call, so concurrent calls share nothing."""
 
-    def __init__(self, threads: int | None = None, progress: bool = False) -> None:
+    def __init__(
+        self, threads: int | None = None, progress: bool = False, memory: float | str | None = None
+    ) -> None:
+        check_usable()
         if threads is not None:
             check_count("threads", threads, most=4096)
         # Polars' count heeds CPU affinity, container quotas and POLARS_MAX_THREADS.
         self.threads = threads or pl.thread_pool_size()
         self.notices = Notices()
         self.progress = progress
+        self.memory = None if memory is None else bytes_of(memory)  # as stated
         self._bar: Any = None
+
+    @functools.cached_property
+    def room(self) -> float:
+        """The bytes that data may take: the budget, less what the libraries need."""
+        budget = self.memory or memory_limit() / 2
+        return max(budget - _LIBRARY_BYTES, budget / 4)
 
     def slices(self, rows: int, each: int = 1) -> list[slice]:
         """Cut rows into about `each` slices a thread."""
@@ -80,10 +102,11 @@ class Runtime:
             return
         pool = ThreadPoolExecutor(self.threads, "fastcv")
         pending: deque[Future[R]] = deque()
+        ahead = min(2 * self.threads, max(self.room / 2 // _BLOCK_BYTES, 1))
         try:
             for task in tasks:
                 pending.append(pool.submit(work, task))
-                if len(pending) > 2 * self.threads:
+                if len(pending) > ahead:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
@@ -98,28 +121,63 @@ class Runtime:
             return
         from tqdm import tqdm
 
+        outer = self._bar
         with tqdm(total=total, unit=f" {unit}", unit_scale=True, delay=1, leave=False) as self._bar:
-            yield
+            try:
+                yield
+            finally:
+                self._bar = outer
 
     def advance(self, done: int) -> None:
         if self._bar is not None:
             self._bar.update(done)
 
 
-def memory_limit() -> int:
-    """The bytes that the machine, or the container, has."""
-    import psutil
+def bytes_of(memory: float | str) -> int:
+    """A size given as a number, or as text such as "1GB" or "512MiB"."""
+    size = 0.0
+    if isinstance(memory, str):
+        if match := re.fullmatch(r"\s*(\d*\.?\d+)\s*(?:([kmgt])(i?))?b?\s*", memory.lower()):
+            size = float(match[1]) * (1024 if match[3] else 1000) ** _UNITS[match[2] or ""]
+    elif isinstance(memory, Real):
+        size = float(memory)
+    if not 1e4 <= size < 2**63:  # a bare 4 was hardly meant as bytes
+        raise FastcvError(
+            f'memory must be a size such as "1GB" or "512MiB", or 10,000 bytes or more; '
+            f"not {memory!r}."
+        )
+    return int(size)
 
-    limits = [psutil.virtual_memory().total]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+
+@functools.cache
+def memory_limit() -> int:
+    """The bytes that the machine, the container or the scheduler's job has."""
+    try:
+        limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    except (AttributeError, ValueError):
+        import psutil
+
+        limits = [psutil.virtual_memory().total]
+    groups = [Path()]
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers in ("", "memory"):
+                groups += Path(name.lstrip("/"), "file").parents
+    for group in set(groups):
+        for file in (group / "memory.max", "memory" / group / "memory.limit_in_bytes"):
+            with contextlib.suppress(OSError, ValueError):
+                limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
     return min(limits)
+
+
+def _shown(size: float) -> str:
+    return f"{size / 1e9:,.2f} GB" if size >= 1e8 else f"{size / 1e6:,.2f} MB"
 
 
 def check_fits(size: float, what: str, fix: str, budget: int | None = None) -> None:
     """Refuse, before it is allocated, what could not fit in memory."""
     if size > (budget or 1 << 26) and size > (limit := budget or 0.8 * memory_limit()):
         raise FastcvError(
-            f"{what} would take {size / 1e9:,.2f} GB, and the limit is {limit / 1e9:,.2f} GB. {fix}"
+            f"{what} would take {_shown(size)}, and the limit is {_shown(limit)}. {fix}"
         )

@@ -55,8 +55,10 @@ def read_within(source: Any, columns: Columns, format: Format, runtime: Runtime)
         return read_table(source, columns, format)  # which words the error
     if any(name not in names and name not in columns.optional for name in columns.names):
         return read_table(source, columns, format)
-    query = source.select(
-        pl.selectors.by_name(n for n in names if columns.rest or n in columns.names)
+    query = (
+        source
+        if columns.rest
+        else source.select(pl.nth([names.index(n) for n in columns.names if n in names]))
     )
     width = max(width, len(names) * columns.rest)
     size, limit = batch_rows(width, runtime), whole_rows(width, runtime)
@@ -121,7 +123,13 @@ def _parsed(
             first += frame.height
 
     schema |= dict.fromkeys(text, pl.String())
-    table = tables.Table("the frame", schema, lambda _: blocks(_frames(query, rows)), typed=True)
+    table = tables.Table(
+        "the frame",
+        schema,
+        lambda _: blocks(_frames(query, rows)),
+        typed=True,
+        point_is_usual=False,
+    )
     converter = conversion.Converter([table], columns, format)
     for block in blocks(frames):
         converter.observe(table, block)
@@ -133,11 +141,11 @@ def _tables(frames: Iterable[pl.DataFrame], columns: Columns, format: Format) ->
     errors, first = [], 0
     for frame in frames:
         try:
-            table = _table(frame, columns, format)
+            table = read_settled(frame, columns, format)
         except FastcvError as error:
-            shifted = re.sub(
-                r"(?<=first in row )\d+", lambda row, by=first: str(int(row[0]) + by), str(error)
-            )
+            shifted = str(error)
+            if row := re.search(r"first in row (\d+)", shifted):
+                shifted = shifted.replace(row[0], f"first in row {first + int(row[1])}")
             if not _COUNT.fullmatch(shifted):
                 raise
             errors.append(FastcvError(shifted))
@@ -149,8 +157,9 @@ def _tables(frames: Iterable[pl.DataFrame], columns: Columns, format: Format) ->
         raise summed(errors)
 
 
-def _table(frame: pl.DataFrame, columns: Columns, format: Format) -> Table:
-    """Numbers that are times pass as ids, which are checked for nulls but not converted."""
+def read_settled(frame: pl.DataFrame, columns: Columns, format: Format) -> Table:
+    """`read_table` for some of a table's rows, which leaves times that are numbers as they are."""
+    # They pass as ids, which are checked for nulls but not converted.
     raw = [name for name in columns.times if name in frame and frame[name].dtype.is_numeric()]
     if inexact := [name for name in raw if not frame[name].dtype.is_integer()]:
         frame = frame.with_columns(frame[name].cast(pl.Float64).fill_nan(None) for name in inexact)
@@ -161,13 +170,17 @@ def _table(frame: pl.DataFrame, columns: Columns, format: Format) -> Table:
     return Table(ids, pl.DataFrame([*(table.ids[name] for name in raw), *table.others]))
 
 
+def offenders(error: FastcvError) -> int:
+    """The count that an error's message gives, or 0."""
+    match = _COUNT.fullmatch(str(error))
+    return int(match[2].replace(",", "")) if match else 0
+
+
 def summed(errors: Sequence[FastcvError]) -> FastcvError:
     """The first of the errors of several batches or parts, with the offenders of all counted."""
-    matches = [_COUNT.fullmatch(str(error)) for error in errors]
-    if (first := matches[0]) is None:
+    if (first := _COUNT.fullmatch(str(errors[0]))) is None:
         return errors[0]
-    alike = [match for match in matches if match and match[1] == first[1]]
-    total = sum(int(match[2].replace(",", "")) for match in alike)
+    total = sum(offenders(error) for error in errors if str(error).startswith(first[1]))
     return type(errors[0])(first[1] + counted(total, first[3]) + first[4])
 
 
@@ -187,9 +200,10 @@ class TimeKeys:
         return least is not None and least < _LEAST_DATE_KEY
 
     def observe(self, times: pl.Series) -> None:
+        times = times.fill_nan(None) if times.dtype.is_float() else times
         if self._distinct is not None and self.are_plain(self._distinct):
             return
-        seen = pl.concat([times[:0] if self._distinct is None else self._distinct, times])
+        seen = times if self._distinct is None else pl.concat([self._distinct, times])
         self._distinct = seen.bottom_k(1) if self.are_plain(seen) else seen.unique().drop_nulls()
 
     def settle(self, format: Format) -> None:
@@ -200,6 +214,11 @@ class TimeKeys:
     def apply(self, times: pl.Series) -> pl.Series:
         if self._distinct is None or self._meanings is None:
             return times
-        if not len(times):
-            return self._meanings.clear().alias(times.name)
-        return times.replace_strict(self._distinct, self._meanings)
+        if times.null_count() == len(times):
+            return self._meanings.clear(len(times)).alias(times.name)
+        times = times.fill_nan(None) if times.dtype.is_float() else times
+        return times.cast(self._distinct.dtype).replace_strict(self._distinct, self._meanings)
+
+    def latest(self) -> pl.Series | None:
+        """The last stamp, unless the raw values are the stamps."""
+        return None if self._meanings is None else self._meanings.top_k(1)

@@ -16,12 +16,21 @@ from fastcv.panel.part import NO_MATCH, Part
 from fastcv.panel.rows import one_chunk
 from fastcv.panel.shapes import is_label
 from fastcv.runtime import Notices, Runtime
-from fastcv.sources.frames import Table, as_numbers, like_times, stated_times
+from fastcv.sources.frames import Table, as_numbers, as_polars, like_times, stated_times
 from fastcv.sources.request import Columns, Format
 
 CUTOFF, STEP, MODEL = "cutoff", "h", "model"
 _BOUND = re.compile(r"(?:(.*)[-_])??(lo|hi)[-_]?(\d+(?:\.\d+)?)")
 _FORECAST_NAMES = ("forecast", "yhat", "y_hat", "prediction")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A user's table of forecasts, and what they said of it."""
+
+    table: Any
+    cutoff: Any = None
+    h: int | None = None
 
 
 @dataclass(frozen=True)
@@ -52,15 +61,32 @@ def columns_for(part: Part) -> Columns:
     return Columns(ids, (part.time, CUTOFF), optional=optional, rest=True)
 
 
+def model_names(table: Table) -> list[str] | None:
+    """The models of a long table, as they first appear."""
+    if MODEL not in table.ids:
+        return None
+    return [str(name) for name in as_polars(table.ids[MODEL]).unique(maintain_order=True)]
+
+
+def model_numbers(table: Table, names: list[str], runtime: Runtime) -> pl.Series:
+    """Each row's place among the models of a long table."""
+    owners = group_rows({MODEL: table.ids[MODEL]}, table.others.height, runtime)
+    numbers = np.array([names.index(str(name)) for name in owners.keys[MODEL]])
+    return pl.Series(MODEL, numbers[owners.of_rows()])
+
+
+def series_of(table: Table, runtime: Runtime) -> Grouping:
+    ids = {name: column for name, column in table.ids.items() if name != MODEL}
+    return group_rows(ids, table.others.height, runtime)
+
+
 def layout_of(
-    others: pl.DataFrame,
-    names: list[str] | None,
-    part: Part,
-    cutoff: Any,
-    h: int | None,
-    format: Format,
+    others: pl.DataFrame, names: list[str] | None, part: Part, source: Source, format: Format
 ) -> Layout:
     """`others` has the columns that are not ids, and `names` the models of a long table."""
+    if not others.height:
+        raise FastcvError("The table of forecasts has no rows.")
+    cutoff, h = source.cutoff, source.h
     spare = (part.time, CUTOFF, STEP, MODEL)
     numeric = [c.name for c in others if c.name not in spare and not is_label(c, format)]
     bounds: dict[str, dict[float, dict[str, str]]] = {}
@@ -75,8 +101,9 @@ def layout_of(
         points = [column for column in points if column.casefold() in _FORECAST_NAMES] or points
     if not points or (names is not None and len(points) > 1):
         raise FastcvError(
-            f"Cannot tell which column holds the forecasts ({', '.join(others.columns)}). Give each "
-            f"model a column, named other than {part.value!r}, or have columns 'model' and 'forecast'."
+            f"Cannot tell which column holds the forecasts ({', '.join(others.columns)}). Give "
+            f"each model a column, named other than {part.value!r}, or have columns 'model' and "
+            "'forecast'."
         )
 
     def given(name: str, column: str) -> Given:
@@ -106,26 +133,31 @@ class Forecasts:
 
     @classmethod
     def of(cls, table: Table, layout: Layout, runtime: Runtime) -> Forecasts:
-        ids = {name: column for name, column in table.ids.items() if name != MODEL}
         others = table.others
+        if not others.height:  # a part's series may have no forecasts
+            nobody = Grouping(pl.DataFrame(), np.empty(0, np.int32), None)
+            return cls(layout, nobody, others.with_columns(pl.Series(MODEL, [], pl.Int64)))
         if layout.long:
             names = [model.name for model in layout.models]
-            owners = group_rows({MODEL: table.ids[MODEL]}, others.height, runtime)
-            numbers = np.array([names.index(str(name)) for name in owners.keys[MODEL]])
-            others = others.with_columns(pl.Series(MODEL, numbers[owners.of_rows()]))
-        return cls(layout, group_rows(ids, others.height, runtime), others)
+            others = others.with_columns(model_numbers(table, names, runtime))
+        return cls(layout, series_of(table, runtime), others)
+
+
+def note_strangers(rows: int, notices: Notices) -> None:
+    notices.add(rows, "forecast row", "left out, of series that are not in the data")
 
 
 class Matched:
-    """The rows of a table of forecasts, gathered by the series of a part. Never matched by order."""
+    """The rows of a table of forecasts, gathered by the series of a part. Never by their order."""
 
     def __init__(self, forecasts: Forecasts, part: Part, runtime: Runtime) -> None:
         self.layout = layout = forecasts.layout
         others = forecasts.others
-        numbers = series_numbers(forecasts.grouping.keys, part.keys)
-        self.bounds, self._order = forecasts.grouping.gathered(numbers, len(part))
-        unknown = others.height - self.bounds[-1]
-        runtime.notices.add(unknown, "forecast row", "left out, of series that are not in the data")
+        self.bounds, self._order = np.zeros(len(part) + 1, np.int64), None
+        if others.height:
+            numbers = series_numbers(forecasts.grouping.keys, part.keys)
+            self.bounds, self._order = forecasts.grouping.gathered(numbers, len(part))
+        note_strangers(others.height - self.bounds[-1], runtime.notices)
 
         def times(name: str) -> pl.Series:
             return like_times(one_chunk(others[name], runtime), part.dtype)
@@ -158,9 +190,10 @@ class Matched:
             row = int(wrong[0])
             made = f"cutoff {self._cutoffs[row]}" if self._cutoffs is not None else "its h"
             raise FastcvError(
-                f"The target is not after the cutoff in {counted(len(wrong), 'forecast row')}, first "
-                f"{self.times.name} {self.times[row]} with {made}, for "
-                f"{grouping.name(grouping.of_rows()[row])}. A cutoff is the last period a model saw."
+                f"The target is not after the cutoff in {counted(len(wrong), 'forecast row')}, "
+                f"first {self.times.name} {self.times[row]} with {made}, for "
+                f"{grouping.name(grouping.of_rows()[row])}. "
+                "A cutoff is the last period a model saw."
             )
 
     def rows(self, series: slice) -> slice | np.ndarray:

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError
 from fastcv.panel import shapes
 from fastcv.panel.arranging import arrange, inspected
+from fastcv.panel.forecasts import series_numbers
 from fastcv.panel.part import Part
 from fastcv.panel.rows import Policy, rows_of
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import read_table
+from fastcv.sources.frames import is_from, is_path, read_table
 from fastcv.sources.request import Columns, Format
+
+if TYPE_CHECKING:
+    from fastcv.panel.streaming import StoredParts
 
 
 class _Usual(str):
@@ -61,6 +67,11 @@ class Panel:
     gaps: what an absent row means: "missing", "zero" or "ignore".
     duplicates: what several rows in a period mean: "error", "sum", "mean" or "last".
     date_format, decimal, encoding, sheet: settle what is ambiguous in a file.
+    memory: the budget of the process, such as "1GB", here and for verbs on this panel. What does
+        not fit is kept in a temporary file. By default, half of what the machine allows.
+    progress: show a bar while reading takes long.
+
+    A Spark or Dask frame stays where it is, and is only checked when a verb runs on it.
     """
 
     def __init__(
@@ -78,13 +89,15 @@ class Panel:
         encoding: str | None = None,
         sheet: str | None = None,
         threads: int | None = None,
+        memory: int | str | None = None,
+        progress: bool = False,
         wide: bool = False,
     ) -> None:
         policy, format = (
             Policy(freq, gaps, duplicates),
             Format(date_format, decimal, encoding, sheet),
         )
-        runtime = Runtime(threads)
+        runtime = Runtime(threads, progress, memory)
         self._load(source, Reading(id, time, value, policy, format, wide), runtime)
         runtime.notices.warn()
 
@@ -105,33 +118,105 @@ class Panel:
         return panel
 
     def _load(self, source: Any, reading: Reading, runtime: Runtime) -> None:
-        self.reading = reading
-        self._part = read_part(source, reading, runtime)
+        self.reading, self.memory = reading, runtime.memory
+        self.distributed = source if is_distributed(source) else None
+        self.files = files_of(source)
+        if self.distributed is None:
+            self._held = _read(source, reading, runtime)
         self.notices = runtime.notices.lines()
+
+    @property
+    def _series(self) -> Part | StoredParts:
+        if self.distributed is not None:
+            raise FastcvError("This panel's series are on a cluster. Only the verbs can read them.")
+        return self._held
+
+    @property
+    def in_memory(self) -> bool:
+        return self.distributed is None and isinstance(self._held, Part)
 
     def parts(self, runtime: Runtime) -> Iterator[Part]:
         """For the verbs: the series, in key order."""
-        yield self._part
+        series = self._series
+        return iter([series]) if isinstance(series, Part) else series.parts()
+
+    def part_sizes(self) -> list[int]:
+        """How many series each part has."""
+        series = self._series
+        return [len(series)] if isinstance(series, Part) else np.diff(series.edges).tolist()
 
     @property
     def freq(self) -> str | None:
         """The frequency, or None for consecutive observations that fit no grid."""
-        return self._part.calendar.freq if self._part.calendar else None
+        return self._series.calendar.freq if self._series.calendar else None
 
     @property
     def keys(self) -> pl.DataFrame:
         """The ids of the series, sorted."""
-        return self._part.keys
+        return self._series.keys
 
     def __len__(self) -> int:
-        return len(self._part)
+        return len(self._series)
 
     def __repr__(self) -> str:
+        if self.distributed is not None:
+            return "Panel(on a cluster)"
         return f"Panel({len(self):,} series, freq={self.freq!r})"
 
     def to_frame(self) -> pl.DataFrame:
         """The rows as they were understood: one a period, sorted, with null where not observed."""
         return pl.concat([part.to_frame() for part in self.parts(Runtime())])
+
+    def subset(self, keys: pl.DataFrame) -> pl.DataFrame:
+        """The rows of `to_frame` for just the series that `keys` names. Others are not read."""
+        if absent := [name for name in self.keys.columns if name not in keys]:
+            raise FastcvError(f"The keys have no column {absent[0]!r}.")
+        numbers = np.unique(series_numbers(keys.select(self.keys.columns), self.keys))
+        numbers, series = numbers[numbers >= 0], self._series
+        if isinstance(series, Part):
+            return rows_of_series(series, numbers)
+        return pl.concat([rows_of_series(*pair) for pair in series.holding(numbers)])
+
+
+def rows_of_series(part: Part, numbers: np.ndarray) -> pl.DataFrame:
+    if not len(numbers):
+        return part[:1].to_frame().clear()
+    chosen: Any = numbers  # a part is cut by an array as it is by a slice
+    return part[chosen].to_frame()
+
+
+def is_distributed(source: Any) -> bool:
+    return not isinstance(source, pl.DataFrame) and (
+        is_from("pyspark", source) or is_from("dask", source)
+    )
+
+
+def files_of(source: Any) -> list[str]:
+    """The files that a source, or a panel's source, means."""
+    if isinstance(source, Panel):
+        return source.files
+    if not is_path(source):
+        return []
+    from fastcv.sources.paths import list_paths
+    from fastcv.sources.tables import reading
+
+    with reading(str(source)):
+        return [os.path.abspath(path) for path in list_paths(source) if path != "-"]
+
+
+def may_stream(source: Any, runtime: Runtime) -> bool:
+    """Files and queries always keep to the budget; a frame in memory only to a stated one."""
+    if isinstance(source, pl.DataFrame):
+        return runtime.memory is not None
+    return isinstance(source, pl.LazyFrame) or is_path(source)
+
+
+def _read(source: Any, reading: Reading, runtime: Runtime) -> Part | StoredParts:
+    if reading.wide or not may_stream(source, runtime):
+        return read_part(source, reading, runtime)
+    from fastcv.panel.streaming import read_bounded
+
+    return read_bounded(source, reading.columns, reading.format, reading.policy, runtime)
 
 
 def read_part(source: Any, reading: Reading, runtime: Runtime) -> Part:

@@ -1,23 +1,14 @@
 """What a verb hands to whatever runs it: this process, a file on disk, or a cluster."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
-from fastcv.panel.forecasts import Forecasts, Layout
+from fastcv.panel.forecasts import Forecasts, Layout, Source
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 
-
-@dataclass(frozen=True)
-class Source:
-    """A user's table of forecasts, and what they said of it."""
-
-    table: Any
-    cutoff: Any = None
-    h: int | None = None
+__all__ = ["Job", "Source"]
 
 
 class Job:

@@ -1,0 +1,275 @@
+"""Panels larger than memory: spilled by key, arranged part by part, and kept on disk."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fastcv.calendar import Calendar, grid
+from fastcv.calendar.inference import is_rare
+from fastcv.errors import FastcvError
+from fastcv.panel import frequency
+from fastcv.panel.arranging import OffGrid, arrange
+from fastcv.panel.batches import Batches, batch_rows, offenders, read_within, summed, whole_rows
+from fastcv.panel.forecasts import series_numbers
+from fastcv.panel.grouping import Grouping, group_rows
+from fastcv.panel.part import Part
+from fastcv.panel.rows import Policy, Rows, rows_of
+from fastcv.panel.spilling import Batch, Spill, Store, Stored, edges_of
+from fastcv.runtime import Runtime
+from fastcv.sources.request import Columns, Format
+
+_WIDTH = 3  # a row's id, time and value
+_SERIES_ROWS = 2  # what a series costs while it is arranged, in rows
+_SLOTS_A_ROW = 4  # so many periods take the memory of a row
+_SAMPLE_ROWS = 4000  # as in memory, so that the same series choose the calendar
+
+
+class StoredParts:
+    """Arranged series in a temporary file. Only their keys stay in memory."""
+
+    def __init__(self, keys: pl.DataFrame, calendar: Calendar | None) -> None:
+        self.keys, self.calendar = keys, calendar
+        self._store = Store()
+        self._parts: list[dict[str, Any]] = []
+        self.edges = [0]
+
+    def __len__(self) -> int:
+        return self.edges[-1]
+
+    def add(self, part: Part) -> None:
+        held = {field.name: getattr(part, field.name) for field in fields(part)}
+        held |= {n: self._store.put(v) for n, v in held.items() if isinstance(v, np.ndarray)}
+        keys = self.keys.slice(len(self), len(part))
+        self._parts.append(held | {"keys": keys, "calendar": self.calendar})
+        self.edges.append(len(self) + len(part))
+
+    def _part(self, number: int) -> Part:
+        held = self._parts[number].copy()
+        held |= {n: self._store.get(v) for n, v in held.items() if isinstance(v, Stored)}
+        return Part(**held)
+
+    def parts(self) -> Iterator[Part]:
+        return map(self._part, range(len(self._parts)))
+
+    def holding(self, series: np.ndarray) -> Iterator[tuple[Part, np.ndarray]]:
+        """The parts that hold these series, at least one, with the series' numbers in each."""
+        owners = np.searchsorted(self.edges, series, side="right") - 1
+        for number in np.unique(owners).tolist() or [0]:
+            yield self._part(number), series[owners == number] - self.edges[number]
+
+
+def read_bounded(
+    source: Any, columns: Columns, format: Format, policy: Policy, runtime: Runtime
+) -> Part | StoredParts:
+    (time,), (value,) = columns.times, columns.values
+    found = read_within(source, columns, format, runtime)
+    if isinstance(found, Batches):
+        spill, end = _spilled(found, time, value, format, runtime)
+        try:
+            return _from_spill(spill, time, value, replace(policy, end=end), runtime)
+        finally:
+            spill.close()
+    rows = rows_of(found, time, value, runtime)
+    del found
+    limit = _SLOTS_A_ROW * whole_rows(_WIDTH, runtime)
+    stamps = grid.integers(rows.times)
+    ends = int(stamps.min()), int(stamps.max())
+    if policy.gaps == "ignore" or (ends[1] - ends[0] + 1) * rows.grouping.count <= limit:
+        return arrange(rows, policy, runtime)
+    calendar, policy = frequency.chosen_calendar(rows, policy), replace(policy, end=ends[1])
+    if len(_slot_edges(rows, calendar, policy, limit)) == 2:
+        return arrange(rows, policy, runtime)
+    return _arranged(lambda: [rows], rows.grouping.keys, calendar, policy, runtime)
+
+
+class _Numbering:
+    """Numbers keys as they first appear. Batches wait until looking them up is worth its cost."""
+
+    def __init__(self, spill: Spill) -> None:
+        self._spill, self.known = spill, pl.DataFrame()
+        self._waiting: list[tuple[pl.DataFrame, list[Batch]]] = []
+
+    def add(self, keys: pl.DataFrame, batch: Batch) -> None:
+        if self._waiting and self._waiting[-1][0].equals(keys):  # usual in date order
+            self._waiting[-1][1].append(batch)
+            return
+        if 2 * sum(earlier.height for earlier, _ in self._waiting) >= self.known.height:
+            self.flush()
+        self._waiting.append((keys, [batch]))
+
+    def flush(self) -> None:
+        if not self._waiting:
+            return
+        keys = pl.concat([keys for keys, _ in self._waiting])
+        if not self.known.width:  # one batch is waiting, so its keys are distinct
+            self.known, numbers = keys, np.arange(keys.height or 1)
+        elif (new := (numbers := series_numbers(keys, self.known).copy()) < 0).any():
+            fresh = _grouped(keys.filter(pl.Series(new)))
+            numbers[new] = self.known.height + fresh.of_rows()
+            self.known = pl.concat([self.known, fresh.keys])
+        start = 0
+        for own, batches in self._waiting:
+            self._spill.label(batches, numbers[start : (start := start + (own.height or 1))])
+        self._waiting = []
+
+
+def _grouped(keys: pl.DataFrame) -> Grouping:
+    return group_rows(keys.to_dict(), keys.height or 1, Runtime(1))
+
+
+def _spilled(
+    batches: Batches, time: str, value: str, format: Format, runtime: Runtime
+) -> tuple[Spill, int]:
+    """All rows on disk, and the last stamp."""
+    spill = Spill([time], runtime)
+    numbering, latest, crowded = _Numbering(spill), [], False
+    with runtime.stage(batches.rows, "rows read"):
+        for table in batches.tables:
+            height = table.others.height
+            # Threads each find nearly all keys, which then must be sorted: a loss if they are many.
+            grouping = group_rows(table.ids, height, Runtime(1) if crowded else runtime)
+            crowded = 16 * grouping.count > height
+            times = table.others[time]
+            frame = pl.DataFrame([times, table.others[value].cast(pl.Float64)])
+            runs = grouping.gathered(np.arange(grouping.count), grouping.count)
+            numbering.add(grouping.keys, spill.add(frame, *runs))
+            latest.append(times.gather([times.arg_max() or 0]).to_physical().item())
+            dtype = times.dtype
+            runtime.advance(height)
+            del table, grouping, times, frame, runs  # before the next batch is read
+    if not latest:
+        raise FastcvError("The table has no rows.")
+    numbering.flush()
+    ordered = _grouped(numbering.known)
+    spill.finish(ordered.keys, ordered.of_rows(), format)
+    return spill, int(grid.integers(spill.settled(pl.Series(time, [max(latest)]).cast(dtype)))[0])
+
+
+def _from_spill(
+    spill: Spill, time: str, value: str, policy: Policy, runtime: Runtime
+) -> StoredParts:
+    def as_rows(span: tuple[Grouping, pl.DataFrame]) -> Rows:
+        return Rows(span[0], span[1][time], span[1][value].to_numpy(), value)
+
+    count, total = len(spill.rows), int(spill.rows.sum())
+    wanted = count if total <= 2 * _SAMPLE_ROWS else max(_SAMPLE_ROWS * count // total, 4)
+    chosen = np.unique(np.linspace(0, count - 1, wanted, dtype=int))
+    if spill.rows[chosen].sum() <= len(chosen) + 100:  # lone rows do not show the grid
+        chosen = np.union1d(chosen, [spill.rows.argmax()])
+    calendar = frequency.chosen_calendar(as_rows(spill.sample(chosen)), policy)
+    edges = edges_of(spill.rows + _SERIES_ROWS, batch_rows(_WIDTH, runtime))
+    return _arranged(
+        lambda: map(as_rows, spill.spans(edges)), spill.keys, calendar, policy, runtime
+    )
+
+
+def _arranged(
+    spans: Callable[[], Iterable[Rows]],
+    keys: pl.DataFrame,
+    calendar: Calendar | None,
+    policy: Policy,
+    runtime: Runtime,
+) -> StoredParts:
+    """All series on one calendar. If the sample misled, a part that does not fit names another."""
+    tried = [calendar]
+    while True:
+        attempt = _Attempt(keys, tried[-1], policy, runtime)
+        with runtime.stage(keys.height or 1, "series arranged"):
+            for rows in spans():
+                attempt.add(rows)
+                runtime.advance(rows.grouping.count)
+        if (better := attempt.better_calendar()) is None or better in tried:
+            break
+        tried.append(better)
+    if attempt.errors:
+        raise summed(attempt.errors)
+    runtime.notices.absorb(attempt.runtime.notices)
+    return attempt.parts
+
+
+class _Attempt:
+    """Arranges spans of series on one calendar, and keeps the evidence against it."""
+
+    def __init__(
+        self, keys: pl.DataFrame, calendar: Calendar | None, policy: Policy, runtime: Runtime
+    ) -> None:
+        self.parts = StoredParts(keys, calendar)
+        self.runtime = Runtime(runtime.threads, memory=runtime.memory)  # with notices of its own
+        self.errors: list[FastcvError] = []
+        self._policy = replace(policy, calendar=calendar)
+        self._inferred = policy.freq is None
+        self._steps = 0
+        self._rival: Calendar | None = None
+
+    def add(self, span: Rows) -> None:
+        calendar, limit = self._policy.calendar, _SLOTS_A_ROW * batch_rows(_WIDTH, self.runtime)
+        edges = _slot_edges(span, calendar, self._policy, limit)
+        for rows in _pieces(span, edges):
+            moved, steps, fits = self._moved(), len(rows) - rows.grouping.count, True
+            try:
+                part = arrange(rows, self._policy, self.runtime)
+            except FastcvError as error:
+                fits = not isinstance(error, OffGrid)
+                self.errors.append(type(error)(*error.args))  # a traceback would hold the rows
+            else:
+                if not self.errors:
+                    self.parts.add(part)
+            self._steps += steps
+            doubtful = not (fits and is_rare(self._moved() - moved, steps))
+            if doubtful and self._inferred and self._rival in (None, calendar):
+                self._rival = frequency.inferred(rows, self._policy, thorough=True)
+
+    def _moved(self) -> int:
+        return sum(n for (noun, _), n in self.runtime.notices.counts.items() if noun == "stamp")
+
+    def better_calendar(self) -> Calendar | None:
+        """None if the stamps off the grid are so few, in the whole panel, as to be mistakes."""
+        far = sum(offenders(error) for error in self.errors if isinstance(error, OffGrid))
+        business = self.parts.calendar is not None and self.parts.calendar.clock == "business"
+        tolerated = 0 if business else self._steps // 20
+        refuted = far > tolerated or not is_rare(self._moved() + far, self._steps)
+        return self._rival if refuted else None
+
+
+def _slot_edges(rows: Rows, calendar: Calendar | None, policy: Policy, limit: int) -> list[int]:
+    """Ranges of series that each have at most `limit` periods once their gaps are filled."""
+    count = rows.grouping.count
+    if calendar is None or policy.gaps == "ignore":
+        return [0, count]
+
+    def periods(first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        if policy.gaps == "zero":
+            last = np.array([policy.end])
+        low, high = (calendar.ticks(pl.Series(end).cast(calendar.dtype)) for end in (first, last))
+        return (high.astype(float) - low) / calendar.step + 1
+
+    stamps = grid.integers(rows.times)
+    if count * periods(stamps.min(keepdims=True), stamps.max(keepdims=True))[0] <= limit:
+        return [0, count]
+    first, last = np.full(count, stamps.max()), np.full(count, stamps.min())
+    np.minimum.at(first, series := rows.grouping.of_rows(), stamps)
+    np.maximum.at(last, series, stamps)
+    return edges_of(periods(first, last), limit)
+
+
+def _pieces(rows: Rows, edges: list[int]) -> Iterator[Rows]:
+    if len(edges) == 2:
+        yield rows
+        return
+    count = rows.grouping.count
+    bounds, order = rows.grouping.gathered(np.arange(count), count)
+    for low, high in itertools.pairwise(edges):
+        own = (
+            np.arange(bounds[low], bounds[high])
+            if order is None
+            else order[bounds[low] : bounds[high]]
+        )
+        series = np.arange(high - low, dtype=np.int32)
+        grouping = Grouping(
+            rows.grouping.keys[low:high], series, bounds[low : high + 1] - bounds[low]
+        )
+        yield Rows(grouping, rows.times.gather(own), rows.values[own], rows.value)
