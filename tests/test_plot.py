@@ -17,7 +17,7 @@ from fastcv.plot import labels
 matplotlib = pytest.importorskip("matplotlib")
 
 PANEL = many(a=[1, 2, 4, 3, 5, 7, 6, 8], b=[9, 7, 8, 6, 7, 5, 6, 4])
-AWKWARD = ["$x^$ and $y$", "_hidden", "<b>&*a*</b>", "東京🙂", "two\nlines", "long" * 100]
+AWKWARD = ["$x^$ and $y$", "_hidden", "<b>&*a*</b>", "東京🙂", "two\nlines", "W" * 400]
 
 
 def drawn(line):
@@ -119,7 +119,7 @@ def test_skill_counts_every_series_under_its_verdict():
         for bars in panel.containers
     ]
     assert bars == [[(-1, 1)], [(0.5, 1)], [(0, 2)]]
-    assert panel.get_title("left") == "mine (1 series with no skill)"
+    assert panel.get_title("left") == "mine (undefined in 1 series)"
 
 
 @pytest.mark.parametrize("name", AWKWARD, ids=range(len(AWKWARD)))

@@ -189,6 +189,7 @@ def test_another_threads_warning_is_not_taken():
     [
         ({"h": 2}, "describe forecasts"),
         ({"output": "report.pdf"}, "End it in .html"),
+        ({"forecasts": "-"}, "not a pipe"),
         ({"metric": "me"}, "not a loss"),
         ({"by": "region"}, "by cannot be 'region'"),
         ({"scheme": fc.Future(2)}, "no actuals"),

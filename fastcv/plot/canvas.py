@@ -56,7 +56,7 @@ def line_style(number: int) -> dict[str, Any]:
 
 
 def set_heading(panel: Axes, text: str) -> None:
-    letters = int(6 * panel.figure.bbox.width / panel.figure.dpi)
+    letters = int(9 * panel.figure.bbox.width / panel.figure.dpi)
     panel.set_title(literal(text, letters), loc="left", fontsize=10, color=INK)
 
 
@@ -115,12 +115,16 @@ def finish(figure: Figure, title: str, path: Destination) -> Figure:
     """Add the title, make all text literal, and save."""
     from matplotlib.text import Text
 
+    heading = None
     if title:
-        shown = literal(str(title), int(8 * figure.get_figwidth()))
-        figure.suptitle(shown, x=0.012, ha="left", fontsize=12, color=INK)
+        shown = literal(str(title), int(9 * figure.get_figwidth()))
+        heading = figure.suptitle(shown, x=0.012, ha="left", fontsize=12, color=INK)
     for text in figure.findobj(Text):
         fallbacks = {_font_with(letter) or _FONT for letter in text.get_text()} - {_FONT}
         text.set(parse_math=False, usetex=False, fontfamily=[_FONT, *sorted(fallbacks)])
+    if heading is not None:  # wide letters may still overrun
+        room = 0.94 * figure.bbox.width / max(heading.get_window_extent().width, 1)
+        heading.set_fontsize(12 * min(room, 1))
     # Without pyplot, this is what makes a notebook show the figure.
     figure._repr_png_ = functools.partial(rendered, figure, "png")  # type: ignore[attr-defined]
     if path is not None:

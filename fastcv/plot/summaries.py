@@ -80,7 +80,7 @@ def skill(
         rows = table.filter(model=model)
         entries = _draw_histogram(panel, rows.drop_nulls("skill"), edges)
         if without := rows["skill"].null_count():
-            model += f" ({counted(without, 'series')} with no skill)"
+            model += f" (undefined in {counted(without, 'series')})"
         canvas.set_heading(panel, model)
     label = "Skill"
     if np.abs(values).max() > edges[-1]:

@@ -52,6 +52,8 @@ def report(
         raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
     if forecasts is None and (cutoff is not None or h is not None):
         raise FastcvError("cutoff and h describe forecasts. Without any, use scheme=CV(h=...).")
+    if isinstance(forecasts, str) and forecasts == "-":
+        raise FastcvError("A report reads the forecasts several times. Give a file, not a pipe.")
     if output is not None:
         outputs.check_target(output, HTML_ENDINGS)
         outputs.check_not_input(output, [*files_of(data), *files_of(forecasts)])
