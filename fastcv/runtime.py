@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ R = TypeVar("R")
 SLICE_ROWS = 250_000  # fewer rows than this are not worth a thread
 _LIBRARY_BYTES = 300e6  # what Python, Polars and numba take before any data
 _BLOCK_BYTES = 64e6  # a block's result, and the working space that made it
+_TICK = 0.1  # seconds
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
@@ -107,30 +108,53 @@ class Runtime:
             for task in tasks:
                 pending.append(pool.submit(work, task))
                 if len(pending) > ahead:
-                    yield pending.popleft().result()
+                    yield _awaited(pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield _awaited(pending.popleft())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
     @contextlib.contextmanager
-    def stage(self, total: int | None, unit: str) -> Iterator[None]:
-        """Show a bar, if one was asked for and the work takes over a second."""
+    def stage(self, total: int | None, unit: str, *, counts: bool = True) -> Iterator[None]:
+        """Show a bar, if one was asked for and the work takes over a second.
+
+        Work that `counts` nothing shows its name and the time so far.
+        """
         if not self.progress:
             yield
             return
         from tqdm import tqdm
 
-        outer = self._bar
-        with tqdm(total=total, unit=f" {unit}", unit_scale=True, delay=1, leave=False) as self._bar:
-            try:
-                yield
-            finally:
-                self._bar = outer
+        layout = None if counts else f"{unit} [{{elapsed}}]"
+        bar = tqdm(
+            total=total, unit=f" {unit}", unit_scale=True, bar_format=layout,
+            delay=1, miniters=0, leave=False,
+        )  # fmt: skip
+        outer, self._bar, ended = self._bar, bar, threading.Event()
+
+        def tick() -> None:
+            while not ended.wait(5 * _TICK):
+                bar.update(0)
+
+        (clock := threading.Thread(target=tick, name="fastcv-progress", daemon=True)).start()
+        try:
+            yield
+        finally:
+            ended.set()
+            clock.join()
+            bar.close()
+            self._bar = outer
 
     def advance(self, done: int) -> None:
         if self._bar is not None:
             self._bar.update(done)
+
+
+def _awaited(future: Future[R]) -> R:
+    """In short waits: under Polars' signal handler, Ctrl-C does not end a wait without limit."""
+    while not future.done():
+        wait([future], _TICK)
+    return future.result()
 
 
 def bytes_of(memory: float | str) -> int:

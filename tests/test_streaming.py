@@ -3,6 +3,7 @@
 import pickle
 import sys
 import tempfile
+import time
 import warnings
 from datetime import date
 
@@ -231,6 +232,18 @@ def test_sizes():
 def test_a_misspelt_option():
     with pytest.raises(fc.FastcvError, match=r"'memroy'.*threads, memory, progress, output"):
         fc.evaluate(SALES, memroy="1GB")
+
+
+@pytest.mark.parametrize(("counts", "shown"), [(True, "30%"), (False, "rows [00:0")])
+def test_long_work_shows_on_standard_error(capsys, counts, shown):
+    runtime, seen = Runtime(progress=True), ""
+    with runtime.stage(10, "rows", counts=counts):
+        runtime.advance(3)
+        for _ in range(300):
+            if shown in (seen := seen + capsys.readouterr().err):
+                break
+            time.sleep(0.1)
+    assert shown in seen
 
 
 def test_progress_changes_no_result(capsys):

@@ -24,7 +24,8 @@ def paired(panel: Panel, source: Source | None, runtime: Runtime) -> tuple[Layou
     first, format = next(panel.parts(runtime)), panel.reading.format
     columns = tables.columns_for(first)
     if may_stream(source.table, runtime):
-        found = read_within(source.table, columns, format, runtime)
+        with runtime.stage(None, "reading forecasts", counts=False):
+            found = read_within(source.table, columns, format, runtime)
     else:
         found = read_table(source.table, columns, format)
     if isinstance(found, Batches):

@@ -66,14 +66,16 @@ def read_bounded(
     source: Any, columns: Columns, format: Format, policy: Policy, runtime: Runtime
 ) -> Part | StoredParts:
     (time,), (value,) = columns.times, columns.values
-    found = read_within(source, columns, format, runtime)
+    with runtime.stage(None, "reading", counts=False):
+        found = read_within(source, columns, format, runtime)
+        if not isinstance(found, Batches):
+            rows = rows_of(found, time, value, runtime)
     if isinstance(found, Batches):
         spill, end = _spilled(found, time, value, format, runtime)
         try:
             return _from_spill(spill, time, value, replace(policy, end=end), runtime)
         finally:
             spill.close()
-    rows = rows_of(found, time, value, runtime)
     del found
     limit = _SLOTS_A_ROW * whole_rows(_WIDTH, runtime)
     stamps = grid.integers(rows.times)

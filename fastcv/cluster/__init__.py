@@ -1,0 +1,1 @@
+"""The verbs on Spark and Dask frames."""

@@ -1,0 +1,151 @@
+"""Spark frames: one shuffle by id, then `mapInArrow`."""
+
+import inspect
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, Self
+
+import polars as pl
+import pyarrow as pa
+from pyspark import cloudpickle
+from pyspark.sql import functions as sql
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+
+from fastcv.cluster.partition import ORDER, Task, limit_threads
+from fastcv.errors import FastcvError
+
+Work = Callable[[pl.DataFrame], Iterable[pl.DataFrame]]
+
+_THEIRS = "__forecast "  # the prefix of a forecast's columns, while they travel with the data
+# Older versions of PySpark take no zone, and always use this one.
+_IN_UTC = {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_schema).parameters else {}
+
+
+def _column(name: str) -> Any:
+    """Quoted, because Spark reads the dot in "naive-lo-97.5" as a field's."""
+    return sql.col("`" + name.replace("`", "``") + "`")
+
+
+class SparkFrame:
+    def __init__(self, frame: Any) -> None:
+        self.frame = frame
+        self._zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+
+    def names(self) -> list[str]:
+        return self.frame.columns
+
+    def select(self, names: list[str]) -> Self:
+        return type(self)(self.frame.select(*map(_column, names)))
+
+    def _collect(self, frame: Any) -> pl.DataFrame:
+        return _as_polars(frame.toArrow(), self._zone)
+
+    def collect(self) -> pl.DataFrame:
+        return self._collect(self.frame)
+
+    def head(self, rows: int) -> pl.DataFrame:
+        return self._collect(self.frame.limit(rows))
+
+    def sample(self, ids: list[str], time: str, rows: int) -> pl.DataFrame:
+        hashed = [sql.xxhash64(*map(_column, ids))] if ids else []
+        return self._collect(self.frame.orderBy(*hashed, _column(time)).limit(rows))
+
+    def distinct(self, name: str) -> pl.Series:
+        return self._collect(self.frame.select(_column(name)).distinct()).to_series()
+
+    def greatest(self, name: str) -> pl.Series:
+        return self._collect(self.frame.select(sql.max(_column(name)))).to_series()
+
+    def spread(self, local: pl.DataFrame) -> Self:
+        table = _as_arrow(local)
+        return type(self)(self.frame.sparkSession.createDataFrame(table, _schema(table)))
+
+    def run(
+        self, task: Task, ids: list[str], forecasts: Self | None, outlines: list[pl.DataFrame]
+    ) -> Any:
+        rows = self.frame
+        if task.reading.policy.duplicates == "last":
+            rows = rows.withColumn(ORDER, sql.monotonically_increasing_id())
+        if forecasts is not None:
+            theirs = [
+                _column(name).try_cast(rows.schema[name].dataType).alias(name)
+                if name in ids
+                else _column(name).alias(_THEIRS + name)
+                for name in forecasts.names()
+            ]
+            # An id that the data's type cannot hold is of no series in it.
+            theirs = forecasts.frame.select(*theirs, sql.lit(True).alias(_THEIRS))
+            for name in ids:
+                theirs = theirs.where(_column(name).isNotNull())
+            rows = rows.unionByName(theirs, allowMissingColumns=True)
+        rows = rows.repartition(*map(_column, ids)) if ids else rows.repartition(1)
+        result = self._map(rows, partial(_run, task, ids), outlines[0], task.threads)
+        if task.job.merges:
+            merge = partial(_merge, task)
+            result = self._map(result.repartition(1), merge, outlines[1], task.threads)
+        return result
+
+    def _map(self, rows: Any, work: Work, outline: pl.DataFrame, threads: int) -> Any:
+        """Columns are numbered on the way in, where `mapInArrow` would trip over their names."""
+        schema, names = _schema(_as_arrow(outline)), rows.columns
+        large = rows.sparkSession.conf.get("spark.sql.execution.arrow.useLargeVarTypes") == "true"
+        arrow = to_arrow_schema(schema, prefers_large_types=large, **_IN_UTC)
+        each = partial(_partition, cloudpickle.dumps(work), threads, names, self._zone, arrow)
+        return rows.toDF(*(f"c{n}" for n in range(len(names)))).mapInArrow(each, schema)
+
+
+def _as_polars(table: pa.Table, zone: str) -> pl.DataFrame:
+    """Spark's instants have no zone of their own: days and months follow the session's."""
+    frame = pl.DataFrame(pl.from_arrow(table, rechunk=False))
+    zoned = [column for column in frame if getattr(column.dtype, "time_zone", None)]
+    if not zoned:
+        return frame
+    try:
+        return frame.with_columns(column.dt.convert_time_zone(zone) for column in zoned)
+    except pl.exceptions.PolarsError as error:
+        raise FastcvError(
+            f'spark.sql.session.timeZone is {zone!r}. Set it to a name such as "Europe/Paris".'
+        ) from error
+
+
+def _as_arrow(frame: pl.DataFrame) -> pa.Table:
+    worded = pl.selectors.categorical() | pl.selectors.enum()
+    plain = frame.with_columns(
+        worded.cast(pl.String), pl.selectors.unsigned_integer().cast(pl.Int64)
+    )
+    return plain.to_arrow(compat_level=pl.CompatLevel.oldest())
+
+
+def _schema(table: pa.Table) -> Any:
+    return from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
+
+
+def _partition(
+    work: bytes,
+    threads: int,
+    names: list[str],
+    zone: str,
+    schema: pa.Schema,
+    batches: Iterator[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    """Batches cut through series, so all are joined. `work` is unpickled once threads are set."""
+    limit_threads(threads)
+    if held := [batch for batch in batches if batch.num_rows]:
+        rows = _as_polars(pa.Table.from_batches(held).rename_columns(names), zone)
+        del held
+        for frame in pickle.loads(work)(rows):
+            yield from _as_arrow(frame).cast(schema).to_batches()
+
+
+def _run(task: Task, ids: list[str], rows: pl.DataFrame) -> Iterable[pl.DataFrame]:
+    if _THEIRS not in rows:
+        return task.run(rows, None)
+    theirs, mark = pl.selectors.starts_with(_THEIRS), rows[_THEIRS].is_not_null()
+    forecasts = rows.drop(_THEIRS).select(pl.selectors.by_name(ids) | theirs).filter(mark)
+    forecasts = forecasts.rename(lambda name: name.removeprefix(_THEIRS))
+    return task.run(rows.drop(theirs).filter(~mark), forecasts)
+
+
+def _merge(task: Task, partials: pl.DataFrame) -> Iterable[pl.DataFrame]:
+    return [task.merge(partials)]
