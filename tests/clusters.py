@@ -95,6 +95,9 @@ class OnCluster:
         )
         check(CALLS["predict"], pl.DataFrame({"ds": days, "y": range(len(days))}))
 
+    def test_a_wide_table(self, check):
+        check(fc.evaluate, SALES.sort("ds").pivot("ds", index="unique_id"), wide=True)
+
     def test_mistakes_are_refused_at_the_call(self, spread):
         frame = spread(SALES)
         for call, reason in [

@@ -85,6 +85,13 @@ def test_column_types(change):
     assert_same_panel(SALES.with_columns(change).lazy())
 
 
+def test_months_on_each_series_own_day():
+    month = pl.col("ds").cast(pl.Int32) // 7 - 2700
+    first = pl.date(2020 + month // 12, month % 12 + 1, 1)
+    stamp = pl.when(pl.col("unique_id") > "sku_40").then(first.dt.month_end()).otherwise(first)
+    assert assert_same_panel(SALES.with_columns(ds=stamp)).freq == "1mo"
+
+
 def test_several_ids_and_none():
     assert_same_panel(STORES, id=["store", "unique_id"])
     lone = pl.DataFrame({"ds": range(3000), "y": np.sin(np.arange(3000))}).reverse()

@@ -1,6 +1,7 @@
 """Files and queries, whole if they fit the budget and otherwise in batches."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,8 @@ from fastcv.sources.request import Columns, Format
 _WHOLE_BYTES = 24  # a cell's cost in a table that is read whole, with that of arranging it
 _BATCH_BYTES = 64  # the same in a batch: readers and allocators hold on to earlier ones
 _MOST_CELLS = 24_000_000  # larger batches are no faster, and slower to interrupt
+_PIECES = 8  # a batch is read in so many: parsing, and reading ahead, cost a multiple of each
+_COPIES = 4  # reading a table whole takes up to so many times its size
 _LEAST_DATE_KEY = 100_000  # yyyymm is the shortest
 _COUNT = re.compile(r"(.*? (?:in|are) )([\d,]+) (period|stamp|row)s?\b(.*, first .*)", re.DOTALL)
 
@@ -42,13 +45,16 @@ def read_within(source: Any, columns: Columns, format: Format, runtime: Runtime)
     width, rows = max(len(columns.names), 3), None
     if is_path(source):
         from fastcv.sources import files
+        from fastcv.sources.paths import list_paths
 
         # The other columns of a file are not known yet: assume a few models with intervals.
         width += 12 * columns.rest
-        if (rows := files.estimated_rows(source)) <= whole_rows(width, runtime):
+        rows, size = files.estimated_rows(source), batch_rows(width, runtime)
+        stored = sum(os.path.getsize(path) for path in list_paths(source) if os.path.isfile(path))
+        if rows <= whole_rows(width, runtime) and stored <= runtime.room / _COPIES:
             return read_table(source, columns, format)
-        frames = files.file_batches(source, columns, format, batch_rows(width, runtime))
-        return Batches(_tables(frames, columns, format), rows)
+        pieces = files.file_batches(source, columns, format, max(size // _PIECES, 1))
+        return Batches(_tables(_joined(pieces, size, runtime), columns, format), rows)
     try:
         names = source.collect_schema().names()
     except pl.exceptions.PolarsError:
@@ -65,12 +71,14 @@ def read_within(source: Any, columns: Columns, format: Format, runtime: Runtime)
     if isinstance(query, pl.DataFrame) and (rows := query.height) <= limit:
         return read_table(query, columns, format)
     # A query's size is known only by running it, so its batches are held until they are too many.
-    frames, held, height = _frames(query, size), [], 0
-    for frame in frames:
+    piece = max(size // _PIECES, 1)
+    pieces, held, height, weight = _frames(query, piece), [], 0, 0.0
+    for frame in pieces:
         held.append(frame)
-        if (height := height + frame.height) > limit:
-            frames = _parsed(query, itertools.chain(_drained(held), frames), columns, format, size)
-            return Batches(_tables(frames, columns, format), rows)
+        height, weight = height + frame.height, weight + frame.estimated_size()
+        if height > limit or weight > runtime.room / _COPIES:
+            pieces = _parsed(query, itertools.chain(_drained(held), pieces), columns, format, piece)
+            return Batches(_tables(_joined(pieces, size, runtime), columns, format), rows)
     return read_table(pl.concat(held, rechunk=False) if held else query.clear(), columns, format)
 
 
@@ -79,15 +87,25 @@ def _drained(held: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         yield held.pop(0)
 
 
+def _joined(pieces: Iterable[pl.DataFrame], rows: int, runtime: Runtime) -> Iterator[pl.DataFrame]:
+    """Batches of about so many rows, or of fewer where their text is long."""
+    held, height, weight = [], 0, 0.0
+    for piece in pieces:
+        held.append(piece)
+        height, weight = height + piece.height, weight + piece.estimated_size()
+        if height + piece.height > rows or weight > runtime.room / _COPIES / 3:
+            yield pl.concat(list(_drained(held)), rechunk=False)
+            height, weight = 0, 0.0
+    if held:
+        yield pl.concat(list(_drained(held)), rechunk=False)
+
+
 def _frames(query: pl.DataFrame | pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
     if isinstance(query, pl.DataFrame):
         yield from query.iter_slices(rows)
         return
     try:
-        # Polars reads several chunks ahead, so its chunks are kept well below a batch.
-        chunks = iter(query.collect_batches(chunk_size=max(rows // 8, 1)))
-        while held := list(itertools.islice(chunks, 8)):
-            yield pl.concat(held, rechunk=False)
+        yield from query.collect_batches(chunk_size=rows)
     except pl.exceptions.PolarsError as error:
         raise FastcvError(f"Could not read the data: {str(error).splitlines()[0]}") from error
 
@@ -152,7 +170,9 @@ def _tables(frames: Iterable[pl.DataFrame], columns: Columns, format: Format) ->
         else:
             if table.others.height and not errors:
                 yield table
+            del table
         first += frame.height
+        del frame  # before the next batch is read
     if errors:
         raise summed(errors)
 

@@ -1,6 +1,8 @@
 """Rows on disk. Each batch is ordered by series, so a range of series is one slice of each."""
 
+import ctypes
 import itertools
+import sys
 import tempfile
 import threading
 import weakref
@@ -155,6 +157,7 @@ class Spill:
         wanted = np.array(edges, np.int32)
         cuts = np.array([series.searchsorted(wanted) for _, series, _ in self._indexes()])
         for number, (low, high) in enumerate(itertools.pairwise(edges)):
+            release_memory()
             keys = self.keys[low:high] if self.keys.width else self.keys
             yield self._span(keys, low, cuts[:, number : number + 2].tolist())
 
@@ -199,6 +202,12 @@ class Spill:
     def settled(self, column: pl.Series) -> pl.Series:
         """Raw times as what they turned out to mean. Other columns are unchanged."""
         return self._times[column.name].apply(column) if column.name in self._times else column
+
+
+def release_memory() -> None:
+    """glibc keeps freed arrays wherever a small result lies above them, unless asked not to."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def edges_of(sizes: np.ndarray, limit: float) -> list[int]:

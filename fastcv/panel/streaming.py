@@ -14,16 +14,18 @@ from fastcv.errors import FastcvError
 from fastcv.panel import frequency
 from fastcv.panel.arranging import OffGrid, arrange
 from fastcv.panel.batches import Batches, batch_rows, offenders, read_within, summed, whole_rows
-from fastcv.panel.forecasts import series_numbers
 from fastcv.panel.grouping import Grouping, group_rows
+from fastcv.panel.numbering import Numbering
 from fastcv.panel.part import Part
 from fastcv.panel.rows import Policy, Rows, rows_of
-from fastcv.panel.spilling import Batch, Spill, Store, Stored, edges_of
+from fastcv.panel.spilling import Spill, Store, Stored, edges_of
 from fastcv.runtime import Runtime
 from fastcv.sources.request import Columns, Format
 
 _WIDTH = 3  # a row's id, time and value
 _SERIES_ROWS = 2  # what a series costs while it is arranged, in rows
+_KEY_ROWS = 4  # the same while it is numbered
+_FEWEST_KEYS = 200
 _SLOTS_A_ROW = 4  # so many periods take the memory of a row
 _SAMPLE_ROWS = 4000  # as in memory, so that the same series choose the calendar
 
@@ -88,67 +90,39 @@ def read_bounded(
     return _arranged(lambda: [rows], rows.grouping.keys, calendar, policy, runtime)
 
 
-class _Numbering:
-    """Numbers keys as they first appear. Batches wait until looking them up is worth its cost."""
-
-    def __init__(self, spill: Spill) -> None:
-        self._spill, self.known = spill, pl.DataFrame()
-        self._waiting: list[tuple[pl.DataFrame, list[Batch]]] = []
-
-    def add(self, keys: pl.DataFrame, batch: Batch) -> None:
-        if self._waiting and self._waiting[-1][0].equals(keys):  # usual in date order
-            self._waiting[-1][1].append(batch)
-            return
-        if 2 * sum(earlier.height for earlier, _ in self._waiting) >= self.known.height:
-            self.flush()
-        self._waiting.append((keys, [batch]))
-
-    def flush(self) -> None:
-        if not self._waiting:
-            return
-        keys = pl.concat([keys for keys, _ in self._waiting])
-        if not self.known.width:  # one batch is waiting, so its keys are distinct
-            self.known, numbers = keys, np.arange(keys.height or 1)
-        elif (new := (numbers := series_numbers(keys, self.known).copy()) < 0).any():
-            fresh = _grouped(keys.filter(pl.Series(new)))
-            numbers[new] = self.known.height + fresh.of_rows()
-            self.known = pl.concat([self.known, fresh.keys])
-        start = 0
-        for own, batches in self._waiting:
-            self._spill.label(batches, numbers[start : (start := start + (own.height or 1))])
-        self._waiting = []
-
-
-def _grouped(keys: pl.DataFrame) -> Grouping:
-    return group_rows(keys.to_dict(), keys.height or 1, Runtime(1))
-
-
 def _spilled(
     batches: Batches, time: str, value: str, format: Format, runtime: Runtime
 ) -> tuple[Spill, int]:
     """All rows on disk, and the last stamp."""
     spill = Spill([time], runtime)
-    numbering, latest, crowded = _Numbering(spill), [], False
+    most_keys = max(batch_rows(_WIDTH, runtime) // _KEY_ROWS, _FEWEST_KEYS)
+    numbering, latest, share = Numbering(spill, most_keys), [], 0.0
+
+    def add(ids: dict[str, pl.Series], frame: pl.DataFrame) -> float:
+        """Return the share of rows that began a series."""
+        # Threads each find nearly all keys, which then must be sorted: a loss if they are many.
+        grouping = group_rows(ids, frame.height, Runtime(1) if 16 * share > 1 else runtime)
+        runs = grouping.gathered(np.arange(grouping.count), grouping.count)
+        numbering.add(grouping.keys, spill.add(frame, *runs))
+        latest.append(frame[time].gather([frame[time].arg_max() or 0]))
+        runtime.advance(frame.height)
+        return grouping.count / frame.height
+
     with runtime.stage(batches.rows, "rows read"):
         for table in batches.tables:
-            height = table.others.height
-            # Threads each find nearly all keys, which then must be sorted: a loss if they are many.
-            grouping = group_rows(table.ids, height, Runtime(1) if crowded else runtime)
-            crowded = 16 * grouping.count > height
-            times = table.others[time]
-            frame = pl.DataFrame([times, table.others[value].cast(pl.Float64)])
-            runs = grouping.gathered(np.arange(grouping.count), grouping.count)
-            numbering.add(grouping.keys, spill.add(frame, *runs))
-            latest.append(times.gather([times.arg_max() or 0]).to_physical().item())
-            dtype = times.dtype
-            runtime.advance(height)
-            del table, grouping, times, frame, runs  # before the next batch is read
+            frame, start = (
+                pl.DataFrame([table.others[time], table.others[value].cast(pl.Float64)]),
+                0,
+            )
+            while start < frame.height:  # in pieces, where nearly every row is another series
+                size = int(most_keys / share) if share else most_keys
+                ids = {name: column.slice(start, size) for name, column in table.ids.items()}
+                share, start = add(ids, frame.slice(start, size)), start + size
+            del table, frame, ids  # before the next batch is read
     if not latest:
         raise FastcvError("The table has no rows.")
-    numbering.flush()
-    ordered = _grouped(numbering.known)
-    spill.finish(ordered.keys, ordered.of_rows(), format)
-    return spill, int(grid.integers(spill.settled(pl.Series(time, [max(latest)]).cast(dtype)))[0])
+    numbering.finish(format)
+    return spill, int(grid.integers(spill.settled(pl.concat(latest))).max())
 
 
 def _from_spill(
