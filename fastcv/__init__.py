@@ -6,9 +6,10 @@ Names are imported on first use, so that importing fastcv loads neither Polars n
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from fastcv import models
 from fastcv.errors import FastcvError, FastcvWarning
 from fastcv.metrics import Scale
-from fastcv.models import ARIMA, ETS, SES, TSB, Croston, Drift, Mean, Naive, Trend, Zero
+from fastcv.models import *  # noqa: F403
 from fastcv.schemes import CV, Future, Holdout, InSample
 
 if TYPE_CHECKING:
@@ -39,11 +40,11 @@ _LAZY = {
     "select": "verbs.selecting",
 }
 __all__ = [
-    "ARIMA", "CV", "ETS", "SES", "TSB", "Croston", "Drift", "FastcvError", "FastcvWarning",
-    "Future", "Holdout", "InSample", "Mean", "Naive", "Panel", "Scale", "Trend", "Zero",
+    "CV", "FastcvError", "FastcvWarning", "Future", "Holdout", "InSample", "Panel", "Scale",
     "coefficients", "compare", "demo_panel", "describe", "evaluate", "leaderboard", "plot",
     "predict", "report", "score", "select",
 ]  # fmt: skip
+__all__ += models.__all__
 
 
 def __getattr__(name: str) -> Any:

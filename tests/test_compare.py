@@ -7,6 +7,8 @@ from scipy.stats import false_discovery_control
 from support import assert_close, shared, table
 
 import fastcv as fc
+from fastcv.metrics import measure
+from fastcv.verbs.comparing import overall_skill
 
 
 @pytest.mark.parametrize("h", [1, 4])
@@ -83,3 +85,14 @@ def test_the_same_forecasts_are_a_draw():
     data = fc.demo_panel().with_columns(pl.col("y") + 1e6)
     found = fc.compare(data, fc.predict(data, fc.CV(), models="trend"), models="trend")
     assert found["p_value", "verdict"].unique().rows() == [(1, "unclear")]
+
+
+@pytest.mark.parametrize("metric", ["mae", "rmse", "wape", "mape", "mase"])
+def test_the_skill_over_the_panel_pools_as_the_measure_does(metric):
+    data = fc.demo_panel().with_columns(pl.col("y") * (pl.col("y") > 230))
+    log = fc.predict(data, fc.CV(), models="ses")
+    verdicts = fc.compare(data, log, models="naive", metric=metric, weights=True)
+    board = fc.leaderboard(data, log, models="naive", metric=metric)
+    assert_close(
+        [overall_skill(verdicts, measure(metric))["ses"]], board.filter(model="ses")["skill"]
+    )

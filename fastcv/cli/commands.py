@@ -14,6 +14,7 @@ from fastcv.errors import FastcvError
 from fastcv.metrics import Scale, measure
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 from fastcv.verbs.arguments import check_models
+from fastcv.verbs.evaluating import WEIGHT
 
 _PANEL = ("id", "time", "value", "wide", "freq", "gaps", "duplicates")
 _FORMAT = ("date_format", "decimal", "encoding", "sheet")
@@ -48,8 +49,12 @@ def run(args: Namespace) -> str | None:
         verb(panel, **arguments, output=args.output or sys.stdout.buffer)
         sys.stdout.flush()
         return None
-    _show(result := verb(panel, **arguments), args.output)
-    return _shortfall(result, args) if gated else None
+    if not gated:
+        _show(verb(panel, **arguments), None)
+        return None
+    verdicts = verb(panel, **arguments, weights=True)
+    _show(verdicts.drop(WEIGHT), args.output)
+    return _shortfall(verdicts, args)
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:

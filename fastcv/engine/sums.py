@@ -61,7 +61,7 @@ class Scored:
     status: np.ndarray  # [series, model]
 
     def cell_keys(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each cell's series; and its origin and step, which mean something if cells are by them."""
+        """Each cell's series; and its origin and step, if cells are by those."""
         origins, sizes = self.origins, np.diff(self.first_cell)
         series, place = np.repeat(np.arange(len(sizes)), sizes), ranges(0, sizes)
         j = k = place

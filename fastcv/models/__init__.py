@@ -13,12 +13,11 @@ from fastcv.models.benchmarks import Drift, Mean, Naive, Trend
 from fastcv.models.ets import ETS
 from fastcv.models.smoothing import SES, TSB, Croston, Zero
 
+__all__ = ["ARIMA", "ETS", "SES", "TSB", "Croston", "Drift", "Mean", "Naive", "Trend", "Zero"]
+
 Models: TypeAlias = Sequence[Model | str] | Model | str | None
 
-REGISTRY: dict[str, type[Model]] = {
-    kind.__name__.lower(): kind
-    for kind in (Mean, Naive, Drift, Trend, SES, Croston, TSB, Zero, ETS, ARIMA)
-}
+REGISTRY: dict[str, type[Model]] = {name.lower(): globals()[name] for name in __all__}
 DEFAULT = (Mean(), Naive(), Drift(), Trend())
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fastcv.engine.sums import Request
 from fastcv.metrics import Measure, Scale
 from fastcv.models import Model, Naive
 from fastcv.panel.forecasts import MODEL, STEP
@@ -18,7 +19,7 @@ from fastcv.panel.panel import Panel
 from fastcv.plot.inputs import key_names
 from fastcv.schemes import CV, Scheme
 from fastcv.verbs.comparing import compare, overall_skill
-from fastcv.verbs.evaluating import Evaluation, evaluate, request_for
+from fastcv.verbs.evaluating import WEIGHT, Evaluation, request_for
 from fastcv.verbs.execution import Options, execute
 from fastcv.verbs.job import Source
 from fastcv.verbs.ranking import leaderboard
@@ -38,6 +39,10 @@ class Question:
     scale: Scale
     by: str | Sequence[str] | None
     options: Options
+
+    @property
+    def request(self) -> Request:
+        return request_for(self.scheme or CV(), self.models, self.metric.name, self.scale)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -82,7 +87,7 @@ class Contest:
         ours, theirs = (self.rows[name].to_numpy() for name in ("error", "benchmark_error"))
         with np.errstate(all="ignore"):
             excess = ours ** (1 / self.metric.power) - theirs ** (1 / self.metric.power)
-            return np.where(ours > theirs * (1 + 1e-9), excess * self.rows["n"].to_numpy(), 0.0)
+            return np.where(ours > theirs * (1 + 1e-9), excess * self.rows[WEIGHT].to_numpy(), 0.0)
 
     def worst(self, most: int) -> np.ndarray:
         order = np.argsort(-self.shortfall, kind="stable")[:most]
@@ -103,7 +108,7 @@ class Findings:
 
 
 def find(question: Question) -> Findings:
-    panel, metric = question.panel, question.metric
+    panel = question.panel
     if question.source:
         question, contests = _compared(question)
     asked = {"scheme": question.scheme, **question.arguments}
@@ -115,14 +120,15 @@ def find(question: Question) -> Findings:
         question = replace(question, models=(*question.models, *(Naive(name=n) for n in added)))
         contests = [_leader_against_the_rest(question, board[MODEL][0])]
     # `score` would leave out the benchmarks, and `evaluate` the user's rows.
-    request = request_for(question.scheme or CV(), question.models, metric.name, question.scale)
-    by_step = execute(Evaluation(request, STEP), panel, question.source, **question.options)
+    by_step = execute(
+        Evaluation(question.request, STEP), panel, question.source, **question.options
+    )
     return Findings(question, contests, board, groups, by_step)
 
 
 def _compared(question: Question) -> tuple[Question, list[Contest]]:
     """Benchmarks that share a name with a user's column are renamed, as in the leaderboard."""
-    verdicts = compare(question.panel, alpha=question.alpha, **question.arguments)
+    verdicts = compare(question.panel, alpha=question.alpha, weights=True, **question.arguments)
     ids, theirs = key_names(verdicts), verdicts[MODEL].unique(maintain_order=True)
     renamed = {m.name: f"{m.name}_benchmark" for m in question.models if m.name in theirs}
     verdicts = verdicts.with_columns(pl.col("benchmark").replace(renamed))
@@ -136,16 +142,9 @@ def _compared(question: Question) -> tuple[Question, list[Contest]]:
 
 
 def _leader_against_the_rest(question: Question, leader: str) -> Contest:
-    assert question.scheme is not None
     names, metric = [model.name for model in question.models], question.metric
-    scores = evaluate(
-        question.panel,
-        question.scheme,
-        models=question.models,
-        metrics=metric.name,
-        scale=question.scale,
-        **question.options,
-    )
+    job = Evaluation(question.request, "series", weights=True)
+    scores = execute(job, question.panel, None, **question.options)
     own = scores.filter(model=leader)
     others = scores[metric.name].to_numpy().reshape(-1, len(names)).copy()
     others[:, names.index(leader)] = np.nan
@@ -155,6 +154,7 @@ def _leader_against_the_rest(question: Question, leader: str) -> Contest:
             MODEL: own[MODEL],
             "benchmark": pl.Series([None, *names], dtype=pl.String).gather(rival + 1),
             "n": own["n"],
+            WEIGHT: own[WEIGHT],
             "error": own[metric.name],
             "benchmark_error": pl.Series(others[np.arange(len(rival)), rival], nan_to_null=True),
         }

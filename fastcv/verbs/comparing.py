@@ -18,10 +18,10 @@ from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV
 from fastcv.verbs import arguments
-from fastcv.verbs.evaluating import Scoring, request_for
+from fastcv.verbs.evaluating import WEIGHT, Scoring, request_for
 from fastcv.verbs.execution import Options, execute
 from fastcv.verbs.job import Source
-from fastcv.verbs.selecting import best, ranking
+from fastcv.verbs.selecting import best
 
 _COLUMNS = (
     "model",
@@ -49,25 +49,27 @@ def compare(
     scale: Scale = Scale(),
     cutoff: Any = None,
     h: int | None = None,
+    weights: bool = False,
     **options: Unpack[Options],
 ) -> pl.DataFrame:
     """Each series' forecasts against the best of `models`, on exactly the same targets.
 
     "skill" is 1 - error / benchmark_error. "p_value" is a two-sided Diebold-Mariano test, and the
     verdicts keep the false discovery rate across series at `alpha`. `forecasts` is as in `score`.
+    With `weights`, a last column "weight" says what each error counts for when they are pooled.
     """
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise FastcvError(f"alpha must be between 0 and 1, not {alpha!r}.")
     request = request_for(CV(), arguments.check_models(models), [loss_measure(metric).name], scale)
-    job = Comparison(replace(request, by_origin=True), alpha)
+    job = Comparison(replace(request, by_origin=True), alpha, weights)
     return execute(job, data, Source(forecasts, cutoff, h), **options)
 
 
 def overall_skill(verdicts: pl.DataFrame, metric: Measure) -> dict[str, float | None]:
-    """Each model's skill over the panel, from `compare`'s table, with series weighted by `n`."""
+    """Each model's skill over the panel, from `compare`'s table with weights."""
 
     def pooled(name: str) -> pl.Expr:
-        return (pl.col(name) ** (1 / metric.power) * pl.col("n")).sum() ** metric.power
+        return (pl.col(name) ** (1 / metric.power) * pl.col(WEIGHT)).sum() ** metric.power
 
     ours, theirs = pooled("error"), pooled("benchmark_error")
     skill = pl.when(ours == theirs).then(0.0).otherwise(1 - ours / theirs)
@@ -79,20 +81,21 @@ def overall_skill(verdicts: pl.DataFrame, metric: Measure) -> dict[str, float | 
 class Comparison(Scoring):
     merges = True  # a verdict depends on the p-values of all series
 
-    def __init__(self, request: Request, alpha: float) -> None:
-        super().__init__(request)
+    def __init__(self, request: Request, alpha: float, weights: bool) -> None:
+        super().__init__(request, weights)
         self.alpha = alpha
 
     def prepare(self, part: Part, layout: Layout | None, runtime: Runtime) -> None:
         super().prepare(part, layout, runtime)
-        arguments.check_names(part.keys.columns, _COLUMNS)
+        arguments.check_names(part.keys.columns, [*_COLUMNS, *[WEIGHT] * self.weights])
         self.theirs = len(self.names) - len(self.request.models)
         self.ids = part.keys.columns
 
     def rows(self, scored: Scored, runtime: Runtime) -> pl.DataFrame:
         """Until `merge`, a verdict only says which way the losses lean."""
         (metric,), theirs, part = self.request.measures, self.theirs, scored.part
-        error = ranking(scored, metric)[0]
+        sums = {name: scored.of_series(name) for name in self.sums_in_use(scored.sums)}
+        error = metric.finish(sums)
         benchmark = best(np.where(np.isfinite(error), error, np.nan)[:, theirs:])
         series, origin, _ = scored.cell_keys()
         against = np.where(benchmark >= 0, error[np.arange(len(part)), theirs + benchmark], np.nan)
@@ -122,13 +125,14 @@ class Comparison(Scoring):
                 tables.labels(
                     "benchmark", [None, *self.names[theirs:]], (benchmark[:, None] + 1) * fine
                 ),
-                tables.whole("n", scored.of_series("n")[:, :theirs] * fine),
+                tables.whole("n", sums["n"][:, :theirs] * fine),
                 tables.numbers("error", np.where(fine, error, np.nan)),
                 tables.numbers("benchmark_error", against),
                 tables.numbers("skill", 1 - error / against),
                 tables.numbers("p_value", p_value),
                 tables.labels("verdict", _VERDICTS, lean + 1),
                 tables.statuses(status),
+                *self.weight_column({name: values[:, :theirs] for name, values in sums.items()}),
                 tables.numbers(_CAUTIOUS, cautious),
             ]
         )

@@ -21,6 +21,8 @@ from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute
 from fastcv.verbs.job import Job, Source
 
+WEIGHT = "weight"
+
 
 def evaluate(
     data: Any,
@@ -74,8 +76,9 @@ class Scoring(Job):
 
     names: list[str]  # of the models: the user's, then the built-in ones
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, weights: bool = False) -> None:
         self.request = request
+        self.weights = weights  # add a column of what the first measure divides by
 
     def prepare(self, part: Part, layout: Layout | None, runtime: Runtime) -> None:
         theirs = [model.name for model in layout.models] if layout else []
@@ -109,14 +112,19 @@ class Scoring(Job):
     def measure_columns(self, sums: dict[str, np.ndarray]) -> list[pl.Series]:
         return [tables.numbers(m.name, m.finish(sums)) for m in self.request.measures]
 
+    def weight_column(self, sums: dict[str, np.ndarray]) -> list[pl.Series]:
+        return (
+            [tables.numbers(WEIGHT, self.request.measures[0].counted(sums))] if self.weights else []
+        )
+
     def sums_in_use(self, sums: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         used = [name for m in self.request.measures for name in (m.loss, m.count)]
         return {name: sums[name] for name in ("n", "zeros", *used) if name != "alone"}
 
 
 class Evaluation(Scoring):
-    def __init__(self, request: Request, by: str | Sequence[str]) -> None:
-        super().__init__(request)
+    def __init__(self, request: Request, by: str | Sequence[str], weights: bool = False) -> None:
+        super().__init__(request, weights)
         self.by = by
 
     def prepare(self, part: Part, layout: Layout | None, runtime: Runtime) -> None:
@@ -212,5 +220,6 @@ class Evaluation(Scoring):
                 *self.measure_columns(sums),
                 tables.whole("n_zero", sums["zeros"]),
                 status,
+                *self.weight_column(sums),
             ]
         )

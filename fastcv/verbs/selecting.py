@@ -72,10 +72,7 @@ def ranking(scored: Scored, metric: Measure) -> tuple[np.ndarray, np.ndarray, in
 
     The count of such series comes last.
     """
-    sums = {name: scored.of_series(name) for name in ("n", "size", "zeros", metric.loss)}
-    sums[metric.count] = (
-        scored.sums["alone"] if metric.count == "alone" else scored.of_series(metric.count)
-    )
+    sums = scored.sums
     error = metric.finish(sums)
     badness, undefined = metric.badness(error).copy(), ~np.isfinite(error)
     if not undefined.any():
