@@ -61,17 +61,11 @@ class Measure:
     count: str = "n"
     left_out: str | None = None
     factor: float = 1.0
-    power: float = 1.0
+    power: float = 1.0  # or 0.5
     ideal: float | None = None  # for a measure that is not a loss: the value to be nearest to
 
     def counted(self, sums: Sums) -> ndarray:
         return sums[self.count] - sums[self.left_out] if self.left_out else sums[self.count]
-
-    def finish(self, sums: Sums) -> ndarray:
-        value = sums[self.loss] / self.counted(sums)
-        if self.factor != 1.0:
-            value *= self.factor
-        return value if self.power == 1.0 else value**self.power
 
     def badness(self, value: ndarray) -> ndarray:
         """What models are ranked by, lowest first."""

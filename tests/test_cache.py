@@ -69,11 +69,11 @@ def test_the_main_job_on_older_processors_and_what_it_compiles(tmp_path, name, f
         "expanding",
         "walk",
         "forecast",
-        "point",
+        "plain_point", "finish",
         "score",
     }
 
 
 def test_errors_are_added_up_in_vectors():
     signature = numba.int64(terms.Run.record, terms.Term.record)
-    assert "fadd <4 x double>" in numba.cfunc(signature)(terms.point.function).inspect_llvm()
+    assert "fadd <4 x double>" in numba.cfunc(signature)(terms.plain_point.function).inspect_llvm()

@@ -27,7 +27,7 @@ def slicing(request, monkeypatch):
     """Small tables then take the paths of large ones: several threads, and hashing for no order."""
     monkeypatch.setattr(runtime, "SLICE_ROWS", request.param)
     if request.param < 100:
-        monkeypatch.setattr("fastcv.panel.grouping._ALWAYS_RUNS", 3)
+        monkeypatch.setattr("fastcv.columns.grouping._ALWAYS_RUNS", 3)
 
 
 ORDERS = {

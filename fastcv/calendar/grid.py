@@ -38,8 +38,7 @@ def is_zoned(dtype: pl.DataType) -> bool:
 
 def integers(stamps: pl.Series) -> np.ndarray:
     """The stamps' own whole numbers, as int32 or int64."""
-    physical = stamps.to_physical()
-    return (physical if physical.dtype == pl.Int32 else physical.cast(pl.Int64)).to_numpy()
+    return stamps.cast(pl.Int32 if stamps.dtype in (pl.Date, pl.Int32) else pl.Int64).to_numpy()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import polars as pl
 
 from fastcv.calendar import grid
 from fastcv.cluster.partition import Reader, Task
+from fastcv.columns.buffers import as_polars
 from fastcv.errors import FastcvError, require
 from fastcv.panel import forecasts as tables
 from fastcv.panel import frequency
@@ -15,7 +16,7 @@ from fastcv.panel.forecasts import MODEL, Source
 from fastcv.panel.panel import Panel, is_distributed
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import as_polars, is_from, read_table
+from fastcv.sources.frames import is_from, read_table
 from fastcv.sources.request import Columns, Format
 from fastcv.verbs.job import Job
 

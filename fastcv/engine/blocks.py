@@ -12,10 +12,10 @@ from fastcv.runtime import Runtime
 R = TypeVar("R")
 
 # Work is counted in rows scanned or forecasts scored; either takes about two nanoseconds.
-BLOCK = 1_500_000
-SMALLEST_BLOCK = 200_000
+BLOCK = 6_500_000  # large enough that Python's share of it is small
+SMALLEST_BLOCK = 300_000
 SERIES = 100  # what a series costs before its first row
-STORED = 8  # what a value costs that is kept, and not just added up
+STORED = 40  # what a value costs that is kept, and not just added up
 
 
 def work_of(
@@ -37,7 +37,8 @@ def run_blocks(
     done = np.cumsum(work)
     size = float(BLOCK)
     if not pooled:
-        size = min(size, max(done[-1] / (4 * runtime.threads), SMALLEST_BLOCK))
+        rounds = np.ceil(done[-1] / (size * runtime.threads))  # so that all threads end together
+        size = max(done[-1] / (rounds * runtime.threads) + 1, SMALLEST_BLOCK)
     cuts = np.searchsorted(done, np.arange(size, min(done[-1], size * len(part)), size)) + 1
     if done[-1] >= size * len(part):
         cuts = np.arange(len(part))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastcv.columns.grouping import bounds_of
 from fastcv.engine.origins import Origins, origins_of
 from fastcv.engine.workspace import Workspace
 from fastcv.kernels import predicting, statistics
 from fastcv.kernels.scoring import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
 from fastcv.models.base import Model
-from fastcv.panel.grouping import bounds_of
 from fastcv.panel.part import Part
 from fastcv.schemes import InSample
 

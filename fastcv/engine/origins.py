@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.kernels import placing
-from fastcv.panel.grouping import bounds_of, ranges
 from fastcv.panel.part import Part
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 from fastcv.sources.frames import stated_times

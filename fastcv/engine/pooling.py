@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from fastcv.columns.grouping import group_rows
 from fastcv.engine import tables
 from fastcv.kernels import statistics
 from fastcv.kernels.scoring import OK
-from fastcv.panel.grouping import group_rows
 from fastcv.runtime import Runtime
 
 SCORERS = "__scorers"  # which models scored the series of a partial row, as text like "1101"

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from fastcv.engine.measuring import LOSSES
+from fastcv.engine.sums import Scored
 from fastcv.kernels import statistics
 
 # Under either of these the test rejects far too often, so it is not made.
@@ -10,13 +12,9 @@ FEWEST_HORIZONS = 5  # cutoffs, in units of the number that one horizon overlaps
 
 
 def diebold_mariano(
-    loss: np.ndarray,
-    rival: np.ndarray,
-    origin: np.ndarray,
-    bounds: np.ndarray,
-    furthest: np.ndarray,
+    scored: Scored, model: int, rival: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each series' two-sided p-value; a cautious one; and 1 or -1 as `loss` is lower or higher.
+    """Each series' two-sided p-value; a cautious one; and 1 or -1 as the model is ahead or behind.
 
     Where horizons overlap, the textbook test gives tiny p-values far too often: its variance rests
     on about n / 2h independent stretches, not n. The cautious one allows for that. Without overlap
@@ -24,13 +22,16 @@ def diebold_mariano(
     """
     from scipy.special import stdtr
 
-    series = len(bounds) - 1
-    n, h = np.empty(series, np.int64), np.empty(series, np.int64)
+    series, origins, losses = len(rival), scored.origins, scored.sums[LOSSES]
+    n, h = np.empty((2, series), np.int64)
     mean, statistic, cautious = np.empty((3, series))
+    furthest = np.maximum(origins.step_at(np.arange(series), origins.horizon - 1), 1)
     job = statistics.Differences(
-        series=series, bounds=bounds, difference=loss - rival, origin=origin.copy(),
-        furthest=np.maximum(furthest, 1), cutoffs=n, overlap=h,
-        mean=mean, statistic=statistic, cautious=cautious,
+        series=series, first_cell=scored.first_cell,
+        loss=losses[model], losses=losses, pitch=losses.shape[1], rival=rival,
+        first=origins.first, count=origins.count, origins=origins.listed, furthest=furthest,
+        work=np.empty(2 * origins.count.max()),
+        cutoffs=n, overlap=h, mean=mean, statistic=statistic, cautious=cautious,
     )  # fmt: skip
     statistics.diebold_mariano(job)
     enough = n >= np.maximum(FEWEST_CUTOFFS, FEWEST_HORIZONS * h)

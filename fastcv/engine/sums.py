@@ -9,18 +9,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.engine import blocks
+from fastcv.engine.measuring import finished_columns, loss_columns
 from fastcv.engine.origins import Origins, forecasts_each, origins_of
 from fastcv.engine.supplied import SuppliedBlock, bound_level, check_bounds, z_of
-from fastcv.engine.workspace import Supplied, Workspace, padded
-from fastcv.kernels import scales, scoring
+from fastcv.engine.workspace import Supplied, Workspace, floats, padded
+from fastcv.kernels import masking, scales, scoring
 from fastcv.kernels import terms as term_kernels
+from fastcv.kernels.cells import Scores
+from fastcv.kernels.finishing import Span
+from fastcv.kernels.finishing import finish as finish_kernel
 from fastcv.kernels.scoring import OK, TOO_SHORT
 from fastcv.kernels.simd import LANES
 from fastcv.metrics import POINT, Measure, Scale, Terms
 from fastcv.models.base import Model
 from fastcv.panel.forecasts import Forecasts, Matched
-from fastcv.panel.grouping import bounds_of, ranges
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime, check_fits
 from fastcv.schemes import Scheme
@@ -38,6 +42,7 @@ class Request:
     scale: Scale
     by_step: bool = False
     by_origin: bool = False
+    finished: bool = False  # only the measures are wanted, so a block's sums need never be stored
 
     @functools.cached_property
     def terms(self) -> tuple[Terms, ...]:
@@ -55,7 +60,6 @@ class Scored:
     part: Part
     origins: Origins
     request: Request
-    names: list[str]  # of the models: the user's, then the built-in ones
     first_cell: np.ndarray
     sums: dict[str, np.ndarray]  # each [cell, model]
     status: np.ndarray  # [series, model]
@@ -93,10 +97,15 @@ def score_blocks(
         targets = forecasts_each(request.scheme, part)
     else:
         check_bounds(matched.layout.models, request.terms, runtime.notices)
-        targets = np.diff(matched.bounds) * 4  # each must be matched too
-    stored = blocks.STORED if request.by_origin else 1
+        targets = np.diff(matched.bounds)
+    cells = targets if request.by_origin else request.by_step * np.minimum(targets, part.length)
+    if matched is None and not request.by_origin:
+        cells = np.minimum(cells, getattr(request.scheme, "h", 1))
+    targets = targets * (1 if matched is None else 12) + cells * (
+        blocks.STORED // 4 if request.finished else blocks.STORED
+    )  # matching is work
     window = getattr(request.scheme, "window", None) or 0
-    work = blocks.work_of(part, request.models, targets * stored, window)
+    work = blocks.work_of(part, request.models, targets, window)
 
     def job(series: slice) -> R:
         block = part[series]
@@ -118,51 +127,64 @@ def _score(part: Part, origins: Origins, request: Request, supplied: list[Suppli
     sizes = np.maximum(origins.count, 1) if request.by_origin else np.ones(len(part), np.int64)
     if request.by_step and not origins.total:
         sizes = sizes * origins.horizon
-    first_cell, rows, count = bounds_of(sizes), request.rows, len(models)
-    cells = int(first_cell[-1])
-    pitch = padded(cells * count)
-    check_fits(8 * pitch * len(rows), "One series' scores", "Leave cutoff or h out of by=.")
-    table, status = np.zeros((len(rows), pitch)), np.empty((len(part), count), np.int64)
+    first_cell, count, most = bounds_of(sizes), len(models), int(sizes.max())
+    sums, pitch, storage = _storage(request, len(part), int(first_cell[-1]), most, count)
+    status = np.empty((len(part), count), np.int64)
     per_window = request.scale.per == "window" and not origins.in_sample
     scalings = _scalings(request)
     windowed = per_window and len(scalings) > 0
-    term_list = _terms(request, windowed)
+    # What the main job cannot reach is not compiled for it.
+    plain = origins.step == 1 and space.shape.horizon == 1 and not part.missing.any()
+    plain &= not (space.block.memory.wholes or origins.total or request.by_origin)
+    term_list = _terms(request, windowed, plain)
     acf = any(measure.name == "acf1" for measure in request.measures)
-    scores = scoring.Scores(
-        sums=table,
-        rows=len(rows),
-        first_cell=first_cell,
-        status=status,
-        cell_stride=1 if request.by_origin else count,
-        model_stride=cells if request.by_origin else 1,
-        by_step=request.by_step,
-        by_origin=request.by_origin,
-        lag=request.scale.lag,
-        scalings=scalings,
-        scaling_count=0 if per_window else len(scalings),
+    scores = Scores(
+        **storage, first_cell=first_cell, status=status,
+        by_step=request.by_step, by_origin=request.by_origin,
+        lag=request.scale.lag, scalings=scalings, scaling_count=0 if per_window else len(scalings),
         window_kernel=scales.window_scales.address if windowed else 0,
-        window_scales=_window_scales(space, request.scale.lag)
-        if windowed
-        else scales.WindowScales(),
-        wants_acf=acf,
-        sequences=np.zeros(count * term_kernels.SEQUENCE * (sizes.max() if acf else 1)),
-        terms=term_list,
-        term_count=len(term_list),
+        window_scales=_window_scales(space, request.scale.lag if windowed else 0),
+        masked_kernel=0 if plain else masking.score_masked.address,
+        wants_acf=acf, sequences=np.zeros(count * term_kernels.SEQUENCE * (most if acf else 1)),
+        terms=term_list, term_count=len(term_list),
         run=term_kernels.Run(pitch=pitch, scaled=windowed),
-        lines=np.zeros(6 * space.shape.line),
-        line_pitch=space.shape.line,
-    )
+        lines=np.zeros(6 * space.shape.line), line_pitch=space.shape.line,
+    )  # fmt: skip
     scoring.score(space.block, scores)
-    used = table[:, : cells * count]
-    if request.by_origin:
-        grids = used.reshape(-1, count, cells).transpose(0, 2, 1)
-    else:
-        grids = used.reshape(-1, cells, count)
-    sums: dict[str, Any] = {"alone": 1.0, **dict(zip(rows, grids, strict=True))}
-    scored = Scored(part, origins, request, [m.name for m in models], first_cell, sums, status)
+    scored = Scored(part, origins, request, first_cell, {**sums, "alone": 1.0}, status)
     if not sums["n"].all():  # models may each reach targets, yet share none
         status[(scored.of_series("n") == 0) & (status == OK)] = TOO_SHORT
     return scored
+
+
+def _storage(
+    request: Request, series: int, cells: int, most: int, models: int
+) -> tuple[dict[str, Any], int, dict[str, Any]]:
+    """The sums by name, the distance between their rows, and what tells the driver of them."""
+    held = -(-(most if request.finished else cells) // LANES) * LANES + LANES
+    pitch = held * models
+    if request.finished and not request.by_origin:
+        pitch = -(-most * models // LANES) * LANES  # every series clears it, so no more than this
+    check_fits(8 * pitch * len(request.rows), "One series' scores", "Leave cutoff or h out of by=.")
+    table = floats(len(request.rows) * pitch).reshape(-1, pitch)
+    rows = dict(zip(request.rows, table, strict=True))
+    strides = (1, held) if request.by_origin else (models, 1)
+    fields = {
+        "sums": table,
+        "rows": len(rows),
+        "cell_stride": strides[0],
+        "model_stride": strides[1],
+    }
+    if not request.finished:
+        grids = table.reshape(-1, models, held).transpose(0, 2, 1)
+        grids = grids if request.by_origin else table.reshape(-1, held, models)
+        return dict(zip(rows, grids[:, :cells], strict=True)), pitch, fields
+    if request.by_origin:
+        columns, sums = loss_columns(request.measures[0], rows, series, cells, models)
+    else:
+        columns, sums = finished_columns(request.measures, rows, cells, models)
+    fields.update(finish_kernel=finish_kernel.address, columns=columns, span=Span())
+    return sums, pitch, fields
 
 
 def _scalings(request: Request) -> np.ndarray:
@@ -180,7 +202,7 @@ def _scalings(request: Request) -> np.ndarray:
     return np.array(triples, np.int64)
 
 
-def _terms(request: Request, windowed: bool) -> list[term_kernels.Term]:
+def _terms(request: Request, windowed: bool, plain: bool) -> list[term_kernels.Term]:
     terms, layer = [], 2
     for group in request.terms:
         fields: dict[str, Any] = {
@@ -197,13 +219,15 @@ def _terms(request: Request, windowed: bool) -> list[term_kernels.Term]:
             layer += 2
         if group.kernel == "distribution":
             fields["table"] = _normal_loss_table()
-        terms.append(
-            term_kernels.Term(kernel=getattr(term_kernels, group.kernel).address, **fields)
-        )
+        general = getattr(term_kernels, group.kernel)
+        fields["plain_kernel"] = (term_kernels.plain_point if group == POINT else general).address
+        terms.append(term_kernels.Term(kernel=0 if plain else general.address, **fields))
     return terms
 
 
 def _window_scales(space: Workspace, lag: int) -> scales.WindowScales:
+    if not lag:
+        return scales.WindowScales()
     halo = padded(min(space.shape.window, space.shape.periods))
     pitch = padded(halo + space.shape.periods)
     work, inverse = np.zeros(7 * pitch), np.zeros(2 * pitch + LANES)

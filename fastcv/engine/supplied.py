@@ -5,13 +5,13 @@ from statistics import NormalDist
 
 import numpy as np
 
+from fastcv.columns.grouping import name_of, ranges
 from fastcv.engine.origins import Origins
 from fastcv.engine.workspace import Supplied
 from fastcv.errors import FastcvError
 from fastcv.kernels.models import given
 from fastcv.metrics import Terms
 from fastcv.panel.forecasts import MODEL, Given, Matched
-from fastcv.panel.grouping import name_of, ranges
 from fastcv.panel.part import Part
 from fastcv.runtime import Notices
 

@@ -1,10 +1,12 @@
 """Arrays to columns of a result. What is undefined is null, never NaN or infinity."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
+from fastcv.columns.buffers import take
 from fastcv.kernels.scoring import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
 from fastcv.runtime import Notices
 
@@ -29,20 +31,30 @@ def whole(name: str, values: np.ndarray) -> pl.Series:
 
 
 def labels(name: str, choices: Sequence[str | None], places: np.ndarray) -> pl.Series:
-    return pl.Series(name, choices, pl.String).gather(places.astype(np.uint32).ravel())
+    return take(pl.Series(name, choices, pl.String), places.ravel())
+
+
+@functools.lru_cache(8)
+def _cycle(name: str, choices: tuple[str, ...], bits: int) -> pl.Series:
+    return labels(name, choices, np.arange(1 << bits) % len(choices))
+
+
+def cycled(name: str, choices: Sequence[str], rows: int) -> pl.Series:
+    """The choices over and over. Blocks share one column's memory, as fresh pages are costly."""
+    make = _cycle if rows < 1 << 18 else _cycle.__wrapped__
+    return make(name, tuple(choices), rows.bit_length()).slice(0, rows)
 
 
 def statuses(status: np.ndarray) -> pl.Series:
     if status.any():
         return labels("status", list(STATUSES.values()), status)
-    return pl.Series("status", [STATUSES[OK]]).new_from_index(0, status.size)
+    return cycled("status", [STATUSES[OK]], status.size)
 
 
 def each_model(names: Sequence[str], keys: Sequence[pl.Series], rows: int) -> list[pl.Series]:
     """Each of the rows of keys once for every model, and the column of models."""
-    row, model = np.indices((rows, len(names)), np.uint32).reshape(2, -1)
-    index = pl.Series(row)
-    return [*(column.gather(index) for column in keys), labels("model", names, model)]
+    index = np.arange(rows * len(names), dtype=np.uint32) // len(names)
+    return [*(take(column, index) for column in keys), cycled("model", names, len(index))]
 
 
 def note_unscored(status: np.ndarray, notices: Notices) -> None:

@@ -1,15 +1,16 @@
 """The structs that the kernels work in. Every buffer is sized here: kernels check no bounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fastcv.engine.origins import Origins
+from fastcv.kernels.memory import address_of
 from fastcv.kernels.models import lines, scatter, windows
 from fastcv.kernels.models.protocol import Fit, Slot, Tile
-from fastcv.kernels.models.scanning import GROWTH, SHORTEST_ROW
+from fastcv.kernels.models.scanning import GROWTH, SHORTEST_ROW, pool_seasons
 from fastcv.kernels.simd import LANES
 from fastcv.kernels.tiling import Block
 from fastcv.models.base import ClosedForm, Estimated, Model, Recipe
@@ -24,10 +25,14 @@ def padded(count: int) -> int:
     return (count + 2 * LANES + 7) // 16 * 16 + 8
 
 
-def floats(count: int) -> np.ndarray:
-    """Zeros that start on a cache line."""
-    array = np.zeros(count + 8)
-    return array[-array.__array_interface__["data"][0] // 8 % 8 :]
+def floats(count: int, make: Callable[[int], np.ndarray] = np.zeros) -> np.ndarray:
+    """An array that starts on a cache line; or, if it is large, on a huge page.
+
+    NumPy asks for huge pages from 4 MB up. Touching small ones costs as much as a model.
+    """
+    unit = 8 if count < 1 << 17 else 1 << 18
+    array = make(-(-count // unit) * unit + unit)
+    return array[(first := -address_of(array) // 8 % unit) : first + count]
 
 
 @dataclass(frozen=True)
@@ -134,7 +139,7 @@ class Workspace:
         spreads = shape.intervals and model.has_intervals
         if shape.window and (not recipe.slides or (spreads and recipe.centred)):
             one = replace(shape, periods=min(shape.window, shape.periods), window=0, beyond=0)
-            inner = windows.Inner(tile=_tile(one, 1), slot=self._slot(model, one, LANES))
+            inner = windows.Inner(tile=_tile(one, 1), slot=self._slot(model, one, 2 * LANES))
             return {"kernel": windows.each_window.address, "context": inner}
         fields = {
             "kernel": (lines.fitted if shape.in_sample else lines.forecast).address,
@@ -185,5 +190,5 @@ def _fit(recipe: Recipe, period: int, shape: Shape) -> Fit:
     return Fit(
         kernel=recipe.scan.address, period=period, settings=np.array(recipe.settings, float),
         gain=gain, shifted=recipe.shifted, fuller=fuller, apart=recipe.rows * pitch,
-        work=work, pitch=pitch, halo=halo,
+        work=work, pitch=pitch, halo=halo, pool_kernel=pool_seasons.address if period > 1 else 0,
     )  # fmt: skip

@@ -46,6 +46,15 @@ def inline(function: F) -> F:
     return register_jitable(**_CALLEE, forceinline=True)(function)
 
 
+def spliced(function: F) -> F:
+    """A helper that is pasted into its caller before compiling.
+
+    Each level of calls has LLVM optimise everything below it again, which takes seconds near the
+    top of a large kernel.
+    """
+    return numba.njit(inline="always")(function)
+
+
 class kernel:
     """An entry point, called from Python with structs, or by `address` from another kernel."""
 

@@ -74,8 +74,11 @@ def _last_word(at: int, size: int) -> np.uint64:
 
 @inline
 def _equal(a: Any, b: int, size: int) -> bool:
-    differs = _last_word(a, size) ^ _last_word(b, size)
-    done = 0
+    if 16 <= size <= 32:  # the usual long id, with no loop
+        p, q = pointer_to(a, np.uint64), pointer_to(b, np.uint64)
+        r, s = pointer_to(a + size - 16, np.uint64), pointer_to(b + size - 16, np.uint64)
+        return not ((p[0] ^ q[0]) | (p[1] ^ q[1]) | (r[0] ^ s[0]) | (r[1] ^ s[1]))
+    differs, done = _last_word(a, size) ^ _last_word(b, size), 0
     while done + 8 < size and not differs:
         differs = pointer_to(a + done, np.uint64)[0] ^ pointer_to(b + done, np.uint64)[0]
         done += 8
@@ -108,17 +111,15 @@ def find_runs(chunk: Chunk, runs: Runs) -> int:
     starts[0] = 0
     found = row = 1
     head, head_size = _key(kind, width, data, text, 0)
-    while found < room:
-        if kind != OFFSETS:
-            row = _skip_repeats(data, width, row, rows)
-        if row >= rows:
-            break
+    while found < room and row < rows:
         at, size = _key(kind, width, data, text, row)
         if size != head_size or not _equal(at, head, size):
             starts[found] = row
             found += 1
             head, head_size = at, size
         row += 1
+        if kind == FIXED or (kind == VIEWS and (size <= 12 or at == head)):
+            row = _skip_repeats(data, width, row, rows)
     runs.found = found
     return DONE
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, TypeAlias, get_args
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.core.datamodel.models import PointerModel, RecordModel
 from numba.extending import intrinsic, lower_builtin, register_model, type_callable
 
@@ -69,24 +69,31 @@ class Struct:
         cls.layout = type(cls.__name__, (ctypes.Structure,), {"_fields_": fields})
         cls.record = _Record(members, 8 * len(members), True)
 
-    @property
-    def address(self) -> int:
-        return ctypes.addressof(self.memory)
-
     def __init__(self, **fields: Any) -> None:
-        self.memory = self.layout()
+        self.memory = memory = self.layout()
         self._held: list[Any] = [fields]
+        dtypes = self._dtypes
         for name, value in fields.items():
-            if isinstance(value, np.ndarray):
-                if value.dtype != self._dtypes[name] or not value.flags.c_contiguous:
-                    raise TypeError(f"{name} must be a contiguous {self._dtypes[name].__name__}")
-                value = value.ctypes.data
-            elif isinstance(value, Struct):
-                value = value.address
-            elif isinstance(value, list):
-                self._held.append((value[0].layout * len(value))(*(s.memory for s in value)))
-                value = ctypes.addressof(self._held[-1])
-            setattr(self.memory, name, value)
+            if name not in dtypes or value is None:
+                if isinstance(value, Struct):
+                    value = ctypes.addressof(value.memory)
+                elif type(value) is list:
+                    self._held.append((value[0].layout * len(value))(*[s.memory for s in value]))
+                    value = ctypes.addressof(self._held[-1])
+            elif value.dtype.type is dtypes[name] or value.dtype == dtypes[name]:
+                value = address_of(value)
+            else:
+                raise TypeError(f"{name} must hold {dtypes[name].__name__}")
+            setattr(memory, name, value)
+
+
+def address_of(array: np.ndarray) -> int:
+    flags = array.flags
+    if not flags.c_contiguous:
+        raise TypeError("kernels take contiguous arrays")
+    if flags.writeable and array.size:  # several times quicker than `array.ctypes`
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return array.ctypes.data
 
 
 @type_callable(operator.add)
@@ -116,6 +123,21 @@ def pointer_to(_: Any, source: Any, element: Any) -> Any:
         return convert(value, context.get_value_type(result))
 
     return result(source, element), build
+
+
+def on_stack(struct: type[Struct]) -> Any:
+    """A function for kernels that gives a zeroed `struct`, valid until its caller returns."""
+
+    @intrinsic
+    def new(_: Any) -> Any:
+        def build(context: Any, builder: Any, *_: Any) -> Any:
+            space = cgutils.alloca_once(builder, context.get_data_type(struct.record), zfill=True)
+            space.align = 8
+            return space
+
+        return struct.record(), build
+
+    return new
 
 
 def struct_at(struct: type[Struct]) -> Any:

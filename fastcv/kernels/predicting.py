@@ -4,6 +4,7 @@ import numpy as np
 
 from fastcv.kernels.compiler import DONE, helper, kernel
 from fastcv.kernels.memory import Floats, Ints, Struct
+from fastcv.kernels.models.scanning import origin_in
 from fastcv.kernels.tiling import (
     Block,
     actual_total,
@@ -11,7 +12,6 @@ from fastcv.kernels.tiling import (
     open_series,
     open_tile,
     origin_at,
-    origin_in,
     sum_steps,
 )
 
@@ -60,7 +60,7 @@ def _write_forecasts(block: Block, table: Table, model: int, row: int) -> int:
     tile, slot = block.tile[0], block.slots[model]
     column = 0 if block.choosy else model * table.rows
     mean, deviation = table.mean + column, table.deviation + column
-    cube, stride, base = slot.cube, slot.stride, tile.y[0] if slot.shifted else 0.0
+    cube, stride, base = slot.cube, slot.cube_stride, tile.y[0] if slot.shifted else 0.0
     if block.total:
         sum_steps(tile, slot, slot.line_buffer)
         cube, base = slot.line_buffer, 0.0

@@ -32,15 +32,15 @@ class WindowScales(Struct):
 @helper
 def series_scales(tile: Tile, lag: int, end: int) -> tuple[float, float]:
     """Both scales from the rows before `end`, over pairs with both ends observed."""
-    y, pairs = tile.y, splat(0.0)
+    y, complete, pairs = tile.y, tile.complete, splat(0.0)
     sizes = squares = pairs
-    whole = max(end - (end - lag) % LANES, lag)
-    for t in range(lag, whole, LANES):
-        change = load(y, t) - load(y, t - lag)
-        if not tile.complete:
-            pairs, change = pairs + present(change), known(change, 0.0)
-        sizes, squares = sizes + abs(change), fma(change, change, squares)
-    count = whole - lag if tile.complete else total(pairs)
+    whole = max(end - (end - lag) % (2 * LANES), lag)
+    for t in range(lag, whole, 2 * LANES):
+        a, b = load(y, t) - load(y, t - lag), load(y, t + LANES) - load(y, t + LANES - lag)
+        if not complete:
+            pairs, a, b = pairs + (present(a) + present(b)), known(a, 0.0), known(b, 0.0)
+        sizes, squares = sizes + (abs(a) + abs(b)), squares + fma(a, a, b * b)
+    count = whole - lag if complete else total(pairs)
     size, square = total(sizes), total(squares)
     while whole < end:
         last = y[whole] - y[whole - lag]

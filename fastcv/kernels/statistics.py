@@ -96,13 +96,19 @@ def residual_statistics(job: Residuals) -> int:
 
 
 class Differences(Struct):
-    """For each series, one difference of two models' losses at each cutoff."""
+    """One model's loss at each cutoff of each series, against that series' rival."""
 
     series: int
-    bounds: Ints
-    difference: Floats  # NaN where nothing was scored; overwritten
-    origin: Ints  # overwritten
+    first_cell: Ints
+    loss: Floats  # NaN where nothing was scored
+    losses: Floats  # the same for every model, in rows of `pitch`
+    pitch: int
+    rival: Ints  # each series' row there
+    first: Ints  # each series' place in `origins`
+    count: Ints
+    origins: Ints
     furthest: Ints  # each series' longest step
+    work: Floats  # two for each origin of a series
     cutoffs: Ints
     overlap: Ints  # the horizon, in cutoffs
     mean: Floats
@@ -114,11 +120,17 @@ class Differences(Struct):
 def diebold_mariano(job: Differences) -> int:
     """The statistic with Harvey, Leybourne and Newbold's correction for small samples."""
     for series in range(job.series):
-        d, origin = job.difference + job.bounds[series], job.origin + job.bounds[series]
-        n, mean = 0, 0.0
-        for k in range(job.bounds[series + 1] - job.bounds[series]):
-            if d[k] == d[k]:
-                d[n], origin[n], mean = d[k], origin[k], mean + d[k]
+        loss, count = job.loss + job.first_cell[series], job.count[series]
+        rival = job.losses + (job.rival[series] * job.pitch + job.first_cell[series])
+        d, origin, n, mean = job.work, job.work + count, 0, 0.0
+        for k in range(count):
+            difference = loss[k] - rival[k]
+            if difference == difference:
+                d[n], origin[n], mean = (
+                    difference,
+                    job.origins[job.first[series] + k],
+                    mean + difference,
+                )
                 n += 1
         mean, h, earliest = mean / n, 1, 0
         for k in range(n):

@@ -25,6 +25,7 @@ from fastcv.kernels.simd import (
 
 # What a sequence of errors keeps for its autocorrelation, from one run to the next.
 SEEN, SUM, SQUARES, PRODUCTS, PAIRS, PAIR_SUM, LAST, CENTRE, SEQUENCE = range(9)
+Terms = tuple[Vec, Vec, Vec, Vec, Vec]  # error, squared, absolute, share, absolute share
 LOSS_STEPS, LOSS_LIMIT = 256, 9  # the normal loss table: rows per unit of z, and the largest z
 
 
@@ -42,7 +43,7 @@ class Run(Struct):
     inverse_scale: Floats  # each error's own, or 0; the squared scale's follow at `scale_layer`
     scale_layer: int
     scaled: int  # whether there are such
-    plain: int  # no error is NaN
+    plain: int  # no error is NaN, and all go to one cell
     sums: Floats  # the cell that the run adds to, in the first row of terms
     pitch: int  # between rows of terms
     each: int  # every error has a cell of its own, from `sums` on
@@ -54,6 +55,7 @@ class Term(Struct):
     """A kernel of this file, where its sums go, and its arguments."""
 
     kernel: int
+    plain_kernel: int  # for a plain run; often the same
     row: int
     level: float  # a probability
     z: float  # its normal quantile
@@ -88,70 +90,108 @@ def _close(run: Run, row: int, sums: Vec) -> None:
 
 
 @inline
-def _point_terms(error: Vec, reciprocal: Vec) -> tuple[Vec, Vec, Vec, Vec, Vec]:
-    share = error * reciprocal
-    return error, error * error, abs(error), share, abs(share)
+def _add_error(sums: Terms, error: Vec, reciprocal: Vec) -> Terms:
+    size = abs(error)
+    shares, share_sizes = fma(error, reciprocal, sums[3]), fma(size, abs(reciprocal), sums[4])
+    return sums[0] + error, fma(error, error, sums[1]), sums[2] + size, shares, share_sizes
+
+
+@inline
+def _record(run: Run, n: float, sums: Terms, products: Vec, pairs: float, pair_sum: float) -> None:
+    """Add a run's totals to its sequence and its cell, and count its zero actuals."""
+    sequence, cell, pitch = run.sequence, run.sums, run.pitch
+    errors, squares, last = total(sums[0]), total(sums[1]), run.count - 1
+    sequence[SEEN] += n
+    sequence[SUM] += errors
+    sequence[SQUARES] += squares
+    sequence[PRODUCTS] += total(products)
+    sequence[PAIRS] += pairs
+    sequence[PAIR_SUM] += pair_sum
+    sequence[LAST] = run.target[last] - run.forecast[last] - sequence[CENTRE]
+    if not (run.each or run.recentring):
+        cell[0] += n
+        cell[pitch] += errors
+        cell[2 * pitch] += squares
+        cell[3 * pitch] += total(sums[2])
+        cell[4 * pitch] += total(sums[3])
+        cell[5 * pitch] += total(sums[4])
+    if run.zeros and not run.recentring:
+        zeros, actual, forecast = splat(0.0), run.actual, run.forecast
+        for k in range(0, run.count, LANES):
+            hits = where(load(actual, k) == 0.0, present(_inside(run, k, load(forecast, k))), 0.0)
+            zeros = _tally(run, 6, k, zeros, hits)
+        _close(run, 6, zeros)
+
+
+@kernel
+def plain_point(run: Run, term: Term) -> int:
+    """`point` where no error is missing, which needs a mask only for the last few."""
+    target, forecast, reciprocal, count = run.target, run.forecast, run.reciprocal, run.count
+    centre, last, zero = run.sequence[CENTRE], run.sequence[LAST], splat(0.0)
+    # Two sets of sums, for alternate vectors: with one, each step would wait for the last.
+    sums = others = (zero, zero, zero, zero, zero)
+    products, more, before, k = zero, zero, known(splat(last), 0.0), 0
+    while k + 2 * LANES <= count and not centre:
+        error = load(target, k) - load(forecast, k)
+        sums = _add_error(sums, error, load(reciprocal, k))
+        products = fma(error, lagged(before, error), products)
+        before = load(target, k + LANES) - load(forecast, k + LANES)
+        others = _add_error(
+            (sums[0], others[1], sums[2], others[3], others[4]), before, load(reciprocal, k + LANES)
+        )
+        sums, more = (
+            (others[0], sums[1], others[2], sums[3], sums[4]),
+            fma(before, lagged(error, before), more),
+        )
+        k += 2 * LANES
+    sums = (sums[0], sums[1] + others[1], sums[2], sums[3] + others[3], sums[4] + others[4])
+    products += more
+    while k < count:
+        error = known(_errors(run, k) - centre, 0.0)
+        sums = _add_error(sums, error, load(reciprocal, k))
+        products, before, k = fma(error, lagged(before, error), products), error, k + LANES
+    # Every error is in two pairs, but for those at the ends.
+    first, final = (
+        target[0] - forecast[0] - centre,
+        target[count - 1] - forecast[count - 1] - centre,
+    )
+    pair_sum = 2.0 * total(sums[0]) - final + (last if last == last else -first)
+    _record(run, count, sums, products, count - (last != last), pair_sum)
+    return DONE
 
 
 @kernel
 def point(run: Run, term: Term) -> int:
     """n, error, squared, absolute, share, absolute share, zero actuals; and the sequence."""
-    target, forecast, reciprocal, sequence = run.target, run.forecast, run.reciprocal, run.sequence
-    count, centre, last = run.count, sequence[CENTRE], sequence[LAST]
-    errors = squares = sizes = shares = share_sizes = products = pairs = seen = splat(0.0)
-    # Most runs have no gap, and all but their last few errors need no mask.
-    plain = count - count % LANES if run.plain and not (run.each or run.recentring) else 0
-    before = splat(last if last == last else 0.0)
-    for k in range(0, plain, LANES):
-        terms = _point_terms(load(target, k) - load(forecast, k), load(reciprocal, k))
-        errors, squares, sizes = errors + terms[0], squares + terms[1], sizes + terms[2]
-        shares, share_sizes = shares + terms[3], share_sizes + terms[4]
-        products += terms[0] * lagged(before, terms[0])
-        before = terms[0]
-    pair_sums = errors + errors
-    if plain:
-        sequence[PAIRS] += plain - (last != last)
-        sequence[PAIR_SUM] += last if last == last else forecast[0] - target[0]
-        last = target[plain - 1] - forecast[plain - 1]
-        sequence[PAIR_SUM] -= last
-    before = splat(last)
-    for k in range(plain, count, LANES):
-        error = _errors(run, k) - centre
+    target, forecast, reciprocal, count = run.target, run.forecast, run.reciprocal, run.count
+    centre, before, cells, pitch = (
+        run.sequence[CENTRE],
+        splat(run.sequence[LAST]),
+        run.sums,
+        run.pitch,
+    )
+    seen = products = pairs = pair_sums = splat(0.0)
+    sums = nothing = (seen, seen, seen, seen, seen)
+    if run.each:  # single errors make no sequence
+        for k in range(0, count, LANES):
+            error = _errors(run, k)
+            store(cells, k, load(cells, k) + present(error))
+            terms = _add_error(nothing, known(error, 0.0), load(reciprocal, k))
+            for row in range(5):
+                store(cells, (row + 1) * pitch + k, load(cells, (row + 1) * pitch + k) + terms[row])
+        count = 0
+    for k in range(0, count, LANES):
+        error = load(target, k) - load(forecast, k) - centre  # a masked run's actuals end in NaN
         earlier, before = lagged(before, error), error
         pair = error + earlier
-        pairs, pair_sums = pairs + present(pair), pair_sums + known(pair, 0.0)
+        seen, pairs, pair_sums = (
+            seen + present(error),
+            pairs + present(pair),
+            pair_sums + known(pair, 0.0),
+        )
         products += known(error * earlier, 0.0)
-        terms = _point_terms(known(error, 0.0), load(reciprocal, k))
-        seen = _tally(run, 0, k, seen, present(error))
-        errors = _tally(run, 1, k, errors, terms[0])
-        squares = _tally(run, 2, k, squares, terms[1])
-        sizes = _tally(run, 3, k, sizes, terms[2])
-        shares = _tally(run, 4, k, shares, terms[3])
-        share_sizes = _tally(run, 5, k, share_sizes, terms[4])
-    n, error_sum, square_sum = plain + total(seen), total(errors), total(squares)
-    sequence[SEEN] += n
-    sequence[SUM] += error_sum
-    sequence[SQUARES] += square_sum
-    sequence[PRODUCTS] += total(products)
-    sequence[PAIRS] += total(pairs)
-    sequence[PAIR_SUM] += total(pair_sums)
-    sequence[LAST] = target[count - 1] - forecast[count - 1] - centre
-    if run.recentring:
-        return DONE
-    if not run.each:
-        sums, pitch = run.sums, run.pitch
-        sums[0] += n
-        sums[pitch] += error_sum
-        sums[2 * pitch] += square_sum
-        sums[3 * pitch] += total(sizes)
-        sums[4 * pitch] += total(shares)
-        sums[5 * pitch] += total(share_sizes)
-    if run.zeros:
-        zeros = splat(0.0)
-        for k in range(0, count, LANES):
-            hits = where(load(run.actual, k) == 0.0, present(_errors(run, k)), 0.0)
-            zeros = _tally(run, 6, k, zeros, hits)
-        _close(run, 6, zeros)
+        sums = _add_error(sums, known(error, 0.0), load(reciprocal, k))
+    _record(run, total(seen), sums, products, total(pairs), total(pair_sums))
     return DONE
 
 

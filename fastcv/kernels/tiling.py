@@ -4,7 +4,7 @@ from fastcv.kernels.compiler import DONE, helper, inline
 from fastcv.kernels.memory import Floats, Ints, Struct, call
 from fastcv.kernels.models.protocol import Slot, Tile
 from fastcv.kernels.models.scanning import load_tile
-from fastcv.kernels.simd import LANES, load, ramp, root, store
+from fastcv.kernels.simd import LANES, load, root, store
 
 
 class Block(Struct):
@@ -49,8 +49,6 @@ def _list_origins(block: Block, tile: Tile, end: int) -> None:
         first = origin_at(block, series, taken)
     if block.step == 1 and not block.wholes:  # nothing reads more than the first of them
         origins[0], tile.count, tile.consecutive = first, max(min(left, end - first), 0), 1
-        for k in range(0, tile.count, LANES):
-            store(positions, k, ramp(first + k))
         return
     count = 0
     while count < left and origin_at(block, series, taken + count) < end:
@@ -64,7 +62,8 @@ def _list_origins(block: Block, tile: Tile, end: int) -> None:
 @helper
 def _run_model(block: Block, tile: Tile, slot: Slot) -> None:
     """Call the model, and turn its variances into standard deviations."""
-    tile.stride = slot.stride
+    tile.stride = slot.cube_stride = slot.stride
+    slot.cube = slot.mean
     block.broken |= call(slot.kernel, tile, slot) != DONE
     for j in range(tile.horizon if tile.intervals and not tile.rehearsal else 0):
         spread = slot.variance + j * slot.stride
@@ -109,14 +108,10 @@ def open_tile(block: Block, begin: int) -> None:
     _list_origins(block, tile, tile.end)
     for model in range(block.models):
         slot = block.slots[model]
-        slot.cube = slot.mean + (block.taken if slot.whole else 0)
-        if slot.active and not slot.whole:
+        if slot.whole:
+            slot.cube = slot.mean + block.taken
+        elif slot.active:
             _run_model(block, tile, slot)
-
-
-@inline
-def origin_in(tile: Tile, k: int) -> int:
-    return int(tile.positions[k])
 
 
 @inline
@@ -132,7 +127,7 @@ def sum_steps(tile: Tile, slot: Slot, totals: Floats) -> None:
     for k in range(0, tile.count, LANES):
         sums = load(slot.cube, k)
         for j in range(1, tile.horizon):
-            sums += load(slot.cube, j * slot.stride + k)
+            sums += load(slot.cube, j * slot.cube_stride + k)
         store(totals, k, sums + (tile.horizon * tile.y[0] if slot.shifted else 0.0))
 
 

@@ -39,8 +39,9 @@ class _Regression(_Seasonal):
     def _recipe(self, sliding: bool, *, sloped: bool) -> Recipe:
         from fastcv.kernels.models import regression
 
-        scan = regression.sliding if sliding else regression.expanding
         shifted = not sliding and self.period == 1
+        scan = regression.expanding if shifted else regression.seasonal
+        scan = regression.sliding if sliding else scan
         return Recipe(
             scan, regression.ROWS, shifted=shifted, sloped=sloped, pooled=True, slides=True
         )

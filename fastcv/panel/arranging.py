@@ -7,10 +7,10 @@ import numpy as np
 
 from fastcv.calendar import Calendar, grid, months
 from fastcv.calendar.inference import deviations, is_rare
+from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.errors import FastcvError, counted
 from fastcv.kernels import placing
 from fastcv.panel import duplicates, frequency, limits
-from fastcv.panel.grouping import bounds_of, ranges
 from fastcv.panel.part import Part
 from fastcv.panel.rows import Policy, Rows, sorting
 from fastcv.runtime import Runtime

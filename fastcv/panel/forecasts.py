@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fastcv.columns.buffers import as_polars, contiguous
+from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError, check_count, counted
-from fastcv.panel.buffers import contiguous
-from fastcv.panel.grouping import Grouping, group_rows
 from fastcv.panel.part import NO_MATCH, Part
 from fastcv.panel.rows import one_chunk
 from fastcv.panel.shapes import is_label
 from fastcv.runtime import Notices, Runtime
-from fastcv.sources.frames import Table, as_numbers, as_polars, like_times, stated_times
+from fastcv.sources.frames import Table, as_numbers, like_times, stated_times
 from fastcv.sources.request import Columns, Format
 
 CUTOFF, STEP, MODEL = "cutoff", "h", "model"

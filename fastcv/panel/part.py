@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid
+from fastcv.columns.buffers import take
+from fastcv.columns.grouping import ranges
 from fastcv.kernels import placing
-from fastcv.panel.grouping import ranges
 
 NO_MATCH = -2
 
@@ -44,8 +45,7 @@ class Part:
         return replace(self, keys=self.keys[series] if self.keys.width else self.keys, **cut)
 
     def key_columns(self, series: np.ndarray) -> list[pl.Series]:
-        index = pl.Series(series, dtype=pl.get_index_type())
-        return [column.gather(index) for column in self.keys]
+        return [take(column, series) for column in self.keys]
 
     def trimmed(self, skip: np.ndarray | int = 0) -> Part:
         """Without each series' first `skip` periods, and then from first to last observed value."""

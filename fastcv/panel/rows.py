@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid
+from fastcv.columns.buffers import contiguous, take
+from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError, check_choice
-from fastcv.panel.buffers import contiguous
-from fastcv.panel.grouping import Grouping, group_rows
 from fastcv.runtime import Runtime
 from fastcv.sources.frames import Table
 
@@ -67,9 +67,9 @@ def sorted_times(rows: Rows, chosen: np.ndarray | None = None) -> tuple[pl.Serie
         times, series = rows.times, rows.grouping.of_rows()
     else:
         places, series = rows.grouping.rows_of(chosen)
-        times = rows.times.gather(places)
+        times = take(rows.times, places)
     order = sorting(series, grid.integers(times))
-    return (times, series) if order is None else (times.gather(order), series[order])
+    return (times, series) if order is None else (take(times, order), series[order])
 
 
 def sorting(series: np.ndarray, ticks: np.ndarray) -> np.ndarray | None:

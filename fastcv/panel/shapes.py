@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar
+from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError
-from fastcv.panel.grouping import Grouping, group_rows
 from fastcv.panel.part import Part
 from fastcv.panel.rows import Rows
 from fastcv.runtime import Runtime

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fastcv.columns.buffers import contiguous
+from fastcv.columns.grouping import Grouping, bounds_of
 from fastcv.errors import FastcvError
 from fastcv.panel.batches import TimeKeys
-from fastcv.panel.buffers import contiguous
-from fastcv.panel.grouping import Grouping, bounds_of
 from fastcv.runtime import Runtime
 from fastcv.sources.request import Format
 

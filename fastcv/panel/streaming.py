@@ -10,11 +10,11 @@ import polars as pl
 
 from fastcv.calendar import Calendar, grid
 from fastcv.calendar.inference import is_rare
+from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError
 from fastcv.panel import frequency
 from fastcv.panel.arranging import OffGrid, arrange
 from fastcv.panel.batches import Batches, batch_rows, offenders, read_within, summed, whole_rows
-from fastcv.panel.grouping import Grouping, group_rows
 from fastcv.panel.numbering import Numbering
 from fastcv.panel.part import Part
 from fastcv.panel.rows import Policy, Rows, rows_of

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
+from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError, counted
+from fastcv.runtime import Runtime
 from fastcv.sources.cells import Locator, present
 from fastcv.sources.dates import TimeReading, encode, labels_of, settle_times
 from fastcv.sources.headers import UNNAMED
@@ -94,7 +96,9 @@ class Converter:
 
     def _text_values(self, table: Table, frame: pl.DataFrame) -> list[pl.Series]:
         keys = (*self._columns.ids, *self._columns.times)
-        return [c for c in frame if c.name not in keys and table.schema[c.name] == pl.String]
+        return [
+            c for c in frame if c.name not in keys and c.dtype == table.schema[c.name] == pl.String
+        ]
 
     def _parsed(self, name: str, dtype: pl.DataType) -> pl.DataType:
         if dtype != pl.String or name in self._columns.ids or name in self._worded:
@@ -141,16 +145,10 @@ class Converter:
 
 def _tidy_ids(ids: pl.Series) -> pl.Series:
     """Without outer spaces, with accents in one form, and null where blank."""
-    text = pl.first().str
-    # Clean ids cost only these cheap tests. Other kinds of space are not ASCII.
-    suspect = (
-        text.starts_with(" ")
-        | text.ends_with(" ")
-        | (text.len_bytes() != text.len_chars().clip(lower_bound=1))
-    )
-    if not ids.to_frame("id").lazy().select(suspect.any()).collect().item():
+    present_ids = ids.drop_nulls() if ids.has_nulls() else ids
+    if present_ids.is_empty():
         return ids
-    distinct = ids.drop_nulls().unique()
+    distinct = group_rows({ids.name: present_ids}, len(present_ids), Runtime()).keys.to_series()
     tidy = distinct.str.normalize("NFC").str.strip_chars().replace("", None)
     return ids if tidy.equals(distinct) else ids.replace_strict(distinct, tidy)
 

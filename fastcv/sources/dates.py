@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
+import numpy as np
 import polars as pl
 
+from fastcv.columns.buffers import take
+from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError
+from fastcv.runtime import SLICE_ROWS, Runtime
 from fastcv.sources.cells import Locator, frame_row, present, quoted, refuse_cells
 from fastcv.sources.days import ORDERS, pattern_for, read_day, read_day_as
 from fastcv.sources.request import Format
@@ -55,19 +59,21 @@ def integer_dates(column: pl.Series) -> pl.Series:
     return column.replace_strict(keys, _dates_if_midnight(stamps))
 
 
-def coded_type() -> pl.Categorical:
-    """A new categorical type, whose codes are dense because no other column shares them."""
-    return pl.Categorical(pl.Categories.random())
-
-
 def encode(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).cast(coded_type())
+    """Text as a type whose codes are dense, because no other column shares them."""
+    text = column.cast(pl.String)
+    if len(text) < SLICE_ROWS or text.has_nulls():
+        return text.cast(pl.Categorical(pl.Categories.random()))
+    grouping = group_rows({"text": text}, len(text), Runtime())  # several times quicker
+    labels = grouping.keys["text"]
+    return take(labels.cast(pl.Enum(labels)), grouping.of_rows().view(np.uint32)).alias(text.name)
 
 
 def labels_of(coded: pl.Series) -> pl.Series:
-    """The distinct texts of a column of `coded_type`, in the order of their codes."""
-    assert isinstance(coded.dtype, pl.Categorical)
-    return coded.dtype.categories.to_series()
+    """The distinct texts of a column that `encode` made, in the order of their codes."""
+    assert isinstance(coded.dtype, pl.Categorical | pl.Enum)
+    labels = coded.dtype.categories
+    return labels if isinstance(labels, pl.Series) else labels.to_series()
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,13 @@ import polars as pl
 from fastcv.errors import FastcvError
 from fastcv.sources import headers
 from fastcv.sources.cells import Locator, quoted
-from fastcv.sources.dates import coded_type
+from fastcv.sources.dates import encode
 from fastcv.sources.paths import File
 from fastcv.sources.request import Columns, Format
 from fastcv.sources.tables import Block, Table, damaged, line_chunks, read_head
 
 _SEPARATORS = ",;\t|"
+_PLAIN_LINES = 500
 _SPARE = "\0spare"  # a column past the header's last, which catches rows with too many fields
 
 
@@ -37,7 +38,9 @@ def open_delimited(file: File, columns: Columns, format: Format) -> Table:
         head = _head(file)
     layout = _find_layout(head, columns, file.name)
     positions = headers.match_columns(layout.header, columns, file.name)
-    reader = _Reader(file, format, layout, positions, columns, _is_irregular(head, layout))
+    plain = layout.separator == "," and format.decimal != "," and head.count("\n") > _PLAIN_LINES
+    plain &= all(name in positions for name in columns.values)
+    reader = _Reader(file, format, layout, positions, columns, _is_irregular(head, layout), plain)
     schema = dict.fromkeys(positions, pl.String())
     return Table(
         file.name, schema, reader.blocks, typed=False, point_is_usual=layout.separator == ","
@@ -150,6 +153,7 @@ class _Reader:
     positions: dict[str, int]
     columns: Columns
     irregular: bool
+    plain_numbers: bool  # worth trying to let Polars parse the values, which halves their cost
     decoded: bool = False
     regularised: bool = False
 
@@ -191,24 +195,34 @@ class _Reader:
 
     def _parse(self, source: str | bytes, skip_lines: int, where: Locator) -> Block:
         width = len(self.layout.header)
-        times = {self.positions.get(name) for name in self.columns.times}
-        schema = {str(i): coded_type() if i in times else pl.String() for i in range(width + 1)}
-        scan = pl.scan_csv(
-            source,
-            has_header=False,
-            separator=self.layout.separator,
-            skip_lines=skip_lines,
-            schema=schema,
-            missing_columns="insert",
-            extra_columns="ignore",
-            truncate_ragged_lines=True,
-            glob=False,
-        )
+        schema = {str(i): pl.String() for i in range(width + 1)}
         fields = [pl.col(str(position)).alias(name) for name, position in self.positions.items()]
-        spare = pl.col(str(width)).alias(_SPARE)
-        frame = scan.select(*fields, spare).collect()
+
+        def read(numbers: list[str]) -> pl.DataFrame:
+            scan = pl.scan_csv(
+                source,
+                has_header=False,
+                separator=self.layout.separator,
+                skip_lines=skip_lines,
+                schema={**schema, **dict.fromkeys(numbers, pl.Float64())},
+                null_values=dict.fromkeys(numbers, "NA") or None,
+                missing_columns="insert",
+                extra_columns="ignore",
+                truncate_ragged_lines=True,
+                glob=False,
+            )
+            return scan.select(*fields, pl.col(str(width)).alias(_SPARE)).collect()
+
+        if self.plain_numbers:
+            try:
+                frame = read([str(self.positions[name]) for name in self.columns.values])
+            except pl.exceptions.ComputeError:
+                self.plain_numbers = False
+        if not self.plain_numbers:
+            frame = read([])
         _refuse_spare(frame[_SPARE], where)
-        return Block(frame.drop(_SPARE), where)
+        times = [encode(frame[name]) for name in self.columns.times if name in frame]
+        return Block(frame.drop(_SPARE).with_columns(times), where)
 
     def _line(self, first: int, row: int) -> str:
         """Where a record starts. Quoted fields may hold line breaks, so quotes are followed."""

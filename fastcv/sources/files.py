@@ -9,6 +9,7 @@ from typing import TypeVar
 import polars as pl
 
 from fastcv.errors import FastcvError
+from fastcv.runtime import Runtime
 from fastcv.sources import headers, typed
 from fastcv.sources.conversion import Converter
 from fastcv.sources.delimited import open_delimited
@@ -169,12 +170,7 @@ def _rebatched(frames: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFra
 
 
 def _map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    if len(items) < 2:
-        return [work(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(min(_FILES_AT_ONCE, pl.thread_pool_size())) as pool:
-        return list(pool.map(work, items))
+    return Runtime(min(_FILES_AT_ONCE, pl.thread_pool_size())).each(work, items)
 
 
 def _no_rows(tables: Sequence[Table]) -> FastcvError:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fastcv.columns.buffers import as_polars
 from fastcv.errors import FastcvError, counted, require
 from fastcv.sources import dates, numbers
 from fastcv.sources.request import Columns, Format
@@ -56,10 +57,6 @@ def read_table(
     table = Table(ids, pl.DataFrame(list(others.values())))
     times = [name for name in columns.times if name not in columns.optional]
     return _without_nulls(table, [*(name for name in ids if name not in nullable), *times])
-
-
-def as_polars(column: Any) -> pl.Series:
-    return column if isinstance(column, pl.Series) else pl.Series(column)
 
 
 def _wanted(available: list[str], columns: Columns) -> list[str]:

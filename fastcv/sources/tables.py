@@ -16,7 +16,7 @@ HEAD_BYTES = 1 << 16
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive rows of one file. Time columns of text are of `dates.coded_type`."""
+    """Consecutive rows of one file. Time columns of text come from `dates.encode`."""
 
     frame: pl.DataFrame
     where: Locator

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.engine import tables
+from fastcv.engine.measuring import finish
 from fastcv.engine.significance import benjamini_hochberg, diebold_mariano
 from fastcv.engine.sums import Request, Scored
 from fastcv.errors import FastcvError
@@ -61,7 +62,7 @@ def compare(
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise FastcvError(f"alpha must be between 0 and 1, not {alpha!r}.")
     request = request_for(CV(), arguments.check_models(models), [loss_measure(metric).name], scale)
-    job = Comparison(replace(request, by_origin=True), alpha, weights)
+    job = Comparison(replace(request, by_origin=True, finished=True), alpha, weights)
     return execute(job, data, Source(forecasts, cutoff, h), **options)
 
 
@@ -94,19 +95,11 @@ class Comparison(Scoring):
     def rows(self, scored: Scored, runtime: Runtime) -> pl.DataFrame:
         """Until `merge`, a verdict only says which way the losses lean."""
         (metric,), theirs, part = self.request.measures, self.theirs, scored.part
-        sums = {name: scored.of_series(name) for name in self.sums_in_use(scored.sums)}
-        error = metric.finish(sums)
+        sums = {name: scored.sums[name] for name in ("n", "zeros", metric.loss, metric.count)}
+        error = finish(metric, sums)
         benchmark = best(np.where(np.isfinite(error), error, np.nan)[:, theirs:])
-        series, origin, _ = scored.cell_keys()
         against = np.where(benchmark >= 0, error[np.arange(len(part)), theirs + benchmark], np.nan)
-        count = scored.sums["n"] if metric.count == "actual" else metric.counted(scored.sums)
-        loss = scored.sums[metric.loss] / count
-        rival = loss[np.arange(len(series)), (theirs + benchmark)[series]]
-        furthest = scored.origins.step_at(np.arange(len(part)), scored.origins.horizon - 1)
-        tests = [
-            diebold_mariano(loss[:, model], rival, origin, scored.first_cell, furthest)
-            for model in range(theirs)
-        ]
+        tests = [diebold_mariano(scored, model, theirs + benchmark) for model in range(theirs)]
         p_value, cautious, lean = (np.column_stack(column) for column in zip(*tests, strict=True))
         status, benchmarks = scored.status[:, :theirs], scored.status[:, theirs:]
         alone = (benchmarks != tables.OK).all(axis=1, keepdims=True)

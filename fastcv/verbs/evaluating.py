@@ -9,6 +9,7 @@ import polars as pl
 
 from fastcv import metrics as measuring
 from fastcv.engine import pooling, tables
+from fastcv.engine.measuring import finish, finished_name
 from fastcv.engine.sums import Request, Scored, score_blocks
 from fastcv.errors import FastcvError
 from fastcv.metrics import Scale
@@ -95,7 +96,7 @@ class Scoring(Job):
     def run(
         self, part: Part, forecasts: Forecasts | None, runtime: Runtime
     ) -> Iterator[pl.DataFrame]:
-        def finish(scored: Scored) -> pl.DataFrame:
+        def rows(scored: Scored) -> pl.DataFrame:
             status = scored.status
             if forecasts is not None:
                 unmatched = (scored.origins.count == 0) & (scored.part.infinite == 0)
@@ -104,13 +105,15 @@ class Scoring(Job):
             tables.note_unscored(status, runtime.notices)
             return self.rows(scored, runtime)
 
-        return score_blocks(part, self.request, forecasts, finish, runtime, pooled=self.merges)
+        return score_blocks(part, self.request, forecasts, rows, runtime, pooled=self.merges)
 
     def rows(self, scored: Scored, runtime: Runtime) -> pl.DataFrame:
         raise NotImplementedError
 
     def measure_columns(self, sums: dict[str, np.ndarray]) -> list[pl.Series]:
-        return [tables.numbers(m.name, m.finish(sums)) for m in self.request.measures]
+        if self.request.finished:
+            return [tables.numbers(m.name, sums[finished_name(m)]) for m in self.request.measures]
+        return [tables.numbers(m.name, finish(m, sums)) for m in self.request.measures]
 
     def weight_column(self, sums: dict[str, np.ndarray]) -> list[pl.Series]:
         return (
@@ -119,6 +122,7 @@ class Scoring(Job):
 
     def sums_in_use(self, sums: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         used = [name for m in self.request.measures for name in (m.loss, m.count)]
+        used = list(sums) if self.request.finished else used
         return {name: sums[name] for name in ("n", "zeros", *used) if name != "alone"}
 
 
@@ -139,6 +143,8 @@ class Evaluation(Scoring):
             self.request = replace(
                 self.request, by_step=STEP in self.times, by_origin=CUTOFF in self.times
             )
+        finished = not (self.merges or self.weights or self.request.by_origin)
+        self.request = replace(self.request, finished=finished)
         measures = [measure.name for measure in self.request.measures]
         ours = [
             *self.times,

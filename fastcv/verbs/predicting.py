@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
+from fastcv.columns.buffers import as_polars
 from fastcv.engine import blocks, tables
 from fastcv.engine.forecasting import predict_block
 from fastcv.engine.origins import forecasts_each, origins_of
@@ -17,7 +18,7 @@ from fastcv.panel.forecasts import CUTOFF, MODEL, STEP, Forecasts, Layout, serie
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import Scheme
-from fastcv.sources.frames import as_polars, read_table
+from fastcv.sources.frames import read_table
 from fastcv.sources.request import Columns, Format
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute

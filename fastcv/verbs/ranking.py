@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.engine import pooling, tables
+from fastcv.engine.measuring import finish
 from fastcv.engine.sums import Request, Scored
 from fastcv.errors import FastcvError
 from fastcv.metrics import Scale, loss_measure
@@ -110,7 +111,7 @@ class Leaderboard(Scoring):
         metric, series, naive = self.request.measures[0], sums["series"], [self.naive]
         with np.errstate(all="ignore"):
             sums["alone"] = np.where(series == 1, 1.0, np.nan)
-            error, loss = metric.finish(sums), sums[metric.loss]
+            error, loss = finish(metric, sums), sums[metric.loss]
             ratio, base = error / error[:, naive], loss[:, naive]
             # The delta method's variance of the log of a ratio of two sums over series.
             scatter = (

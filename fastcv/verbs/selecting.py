@@ -6,14 +6,15 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
+from fastcv.columns.grouping import ranges
 from fastcv.engine import tables
 from fastcv.engine.forecasting import count_by_series, criteria, fit_block, residual_statistics
+from fastcv.engine.measuring import finish
 from fastcv.engine.sums import Scored
 from fastcv.errors import FastcvError
 from fastcv.metrics import Measure, Scale, measure
 from fastcv.models import Model, Models
 from fastcv.panel.forecasts import Layout
-from fastcv.panel.grouping import ranges
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
@@ -73,7 +74,7 @@ def ranking(scored: Scored, metric: Measure) -> tuple[np.ndarray, np.ndarray, in
     The count of such series comes last.
     """
     sums = scored.sums
-    error = metric.finish(sums)
+    error = finish(metric, sums)
     badness, undefined = metric.badness(error).copy(), ~np.isfinite(error)
     if not undefined.any():
         return error, badness, 0

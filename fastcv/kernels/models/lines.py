@@ -9,6 +9,7 @@ from fastcv.kernels.simd import (
     Vec,
     final,
     fma,
+    gather,
     known,
     load,
     prefix,
@@ -54,34 +55,52 @@ def _widening(uncertainty: Vec, growth: Vec, slope_variance: Vec, ahead: Vec, pe
     return fma(slope_variance * ahead, ahead, fma(growth, ahead - period, 1.0 + uncertainty))
 
 
+@inline
+def _targets(tile: Tile, first: int, k: int, step: int) -> Vec:
+    return ramp(first + k + step) if first >= -1 else load(tile.positions, k) + step
+
+
 @kernel
 def forecast(tile: Tile, slot: Slot) -> int:
     fit = _scan(tile, slot)
     base, factor = _rebase(tile, slot, fit), slot.factor
     origins, first, count = tile.origins, first_origin(tile), tile.count
     rise, precision = fit.rise, fit.precision
+    if first >= -1 and fit.period == 1 and factor == 1.0 and not (slot.sloped | tile.intervals):
+        slot.cube, slot.cube_stride = (
+            fit.value + first,
+            0,
+        )  # every step's forecasts are there already
+        return DONE
+    # Start a few origins early if that makes the loads aligned.
+    lead = first % LANES if slot.sloped and first >= 0 and not tile.intervals else 0
+    slot.cube = slot.mean + lead
     for j in range(tile.horizon if count else 0):
         step, out = tile.steps[j], slot.mean + j * tile.stride
-        value, when = fit.value + _anchor(fit, step), fit.when + _anchor(fit, step)
+        anchor = _anchor(fit, step)
+        value, when = fit.value + anchor, fit.when + anchor
         if not slot.sloped:
             for k in range(0, count, LANES):
                 store(out, k, at_origins(value, origins, first, k) * factor)
             continue
-        targets = tile.positions
-        for k in range(0, count, LANES):
-            slope = at_origins(rise, origins, first, k) * at_origins(precision, origins, first, k)
-            level, anchor = (
-                at_origins(value, origins, first, k),
-                at_origins(when, origins, first, k),
-            )
-            store(out, k, line(level - base, anchor, slope, load(targets, k) + step))
+        if first < -1:
+            for k in range(0, count, LANES):
+                slope = gather(rise, origins + k) * gather(precision, origins + k)
+                level, target = gather(value, origins + k) - base, _targets(tile, first, k, step)
+                store(out, k, line(level, gather(when, origins + k), slope, target))
+            continue
+        target, out = ramp(first + step - lead), out + -(first - lead)
+        for t in range(first - lead, first + count, LANES):
+            slope = load(rise, t) * load(precision, t)
+            store(out, t, line(load(value, t) - base, load(when, t), slope, target))
+            target += LANES
     return call(slot.spread, tile, slot) if slot.spread else DONE
 
 
 @inline
 def fill_variances(tile: Tile, slot: Slot, fit: Fit) -> None:
     """Widen `slot.sigma2`, which is indexed from the tile's start, for every origin and step."""
-    origins, first, targets = tile.origins, first_origin(tile), tile.positions
+    origins, first = tile.origins, first_origin(tile)
     sigma2, growth, precision = slot.sigma2 + (LANES - tile.begin), fit.growth, fit.precision
     gain, period, sloped, centred = fit.gain, fit.period, slot.sloped, slot.settings[0]
     for j in range(tile.horizon if tile.count else 0):
@@ -94,7 +113,7 @@ def fill_variances(tile: Tile, slot: Slot, fit: Fit) -> None:
                     at_origins(uncertainty, origins, first, k),
                     at_origins(growth, origins, first, k),
                     at_origins(precision, origins, first, k) * gain if sloped else splat(0.0),
-                    load(targets, k) + step - at_origins(when, origins, first, k),
+                    _targets(tile, first, k, step) - at_origins(when, origins, first, k),
                     period,
                 )
             store(out, k, variance)

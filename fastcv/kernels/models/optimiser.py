@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.kernels.compiler import helper
+from fastcv.kernels.compiler import helper, spliced
 from fastcv.kernels.memory import Floats, Ints, Struct, pointer_to
 from fastcv.kernels.models.algebra import dot, factorise, solve
+from fastcv.kernels.models.arena import Arena, numbers, vectors
 from fastcv.kernels.models.lanes import get, lane, logarithms, put
-from fastcv.kernels.models.workspace import Arena, numbers, spliced, vectors
 from fastcv.kernels.simd import LANES, Vec, fma, ramp, splat, store, where
 
 # A mean square that counts as none, on standardised values. It lets exact fits tie.

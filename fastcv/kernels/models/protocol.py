@@ -34,7 +34,7 @@ class Tile(Struct):
     begin: int  # the tile's positions. Every position is in a tile, be it an origin or not
     end: int
     span: int  # the length of a full tile
-    positions: Floats  # the origins again, as floats
+    positions: Floats  # origins as floats; of consecutive ones, only origins[0] may be set
     serial: int  # differs from that of the tile before
     rehearsal: int  # in sample, a first pass through the series only finds the final fit
     near: Floats  # y from just before the tile to its last target; NaN outside the series
@@ -68,6 +68,9 @@ class Fit(Struct):
     # whose lines lie `apart` further on in the same arrays.
     fuller: int
     apart: int
+    pool_kernel: int  # with seasons: `scanning.pool_seasons`, and its two rows
+    unpooled: Floats
+    pooled: Floats
     memo: int  # what depends on positions alone is ready for a complete series this long
     work: Floats  # rows of `pitch` values; a tile starts `halo` into each
     pitch: int
@@ -91,6 +94,8 @@ class Slot(Struct):
     factor: float  # what they multiply its value by,
     spread: int  # and the kernel that fills `sigma2` at each position
     sigma2: Floats
+    cube: Floats  # `mean`, unless the model points it to forecasts that it has already
+    cube_stride: int
     context: int  # the address of any other struct that the kernel needs
     # The rest is the driver's.
     whole: int  # the model takes all of a series' origins at once
@@ -102,7 +107,7 @@ class Slot(Struct):
     summary_pitch: int
     active: int  # still being scored in this series
     reach: int  # how many of the series' targets it forecast
-    cube: Floats  # its forecasts from the tile's first origin on
+    warm_up: int  # how many of those now being scored are NaN
     line: Floats  # those now being scored
     line_layer: int
     line_buffer: Floats

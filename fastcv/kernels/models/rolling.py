@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.kernels.compiler import helper
-from fastcv.kernels.memory import Floats, Struct, pointer_to
+from fastcv.kernels.compiler import helper, spliced
+from fastcv.kernels.memory import Floats, Struct, on_stack, pointer_to
+from fastcv.kernels.models.arena import Arena, numbers
 from fastcv.kernels.models.optimiser import NEGLIGIBLE, Fitting
 from fastcv.kernels.models.protocol import PARAMETERS, SIGMA2, Slot, Tile
-from fastcv.kernels.models.workspace import Arena, numbers, on_stack, spliced
 
 REFIT = 0  # in `Slot.settings`: origins between fits, or 0 to fit when history has grown by half
 FITTED, TOO_FEW, FAILED = range(3)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastcv.kernels.compiler import helper, inline
-from fastcv.kernels.memory import Floats
+from fastcv.kernels.compiler import DONE, helper, inline, kernel
+from fastcv.kernels.memory import Floats, call
 from fastcv.kernels.models.protocol import Fit, Tile
 from fastcv.kernels.simd import LANES, Vec, fma, gather, load, prefetch, splat, store, total, where
 
@@ -48,6 +48,11 @@ def inverse(value: Vec) -> Vec:
 def at_origins(series: Floats, origins: Floats, first: int, k: int) -> Vec:
     """`series` at origins k onwards. `first` is the first origin, or below -1 if they are apart."""
     return load(series, first + k) if first >= -1 else gather(series, origins + k)
+
+
+@inline
+def origin_in(tile: Tile, k: int) -> int:
+    return tile.origins[0] + k if tile.consecutive else tile.origins[k]
 
 
 @inline
@@ -120,31 +125,29 @@ def add_band(source: Floats, target: Floats, spare: Floats, low: int, end: int, 
         size *= 2
 
 
-@helper
-def pool_seasons(fit: Fit, tile: Tile, source: Floats, target: Floats) -> None:
-    """At each origin, the sum of `source` over the anchors of all seasons."""
-    low, spare = tile.begin - 1, row(fit, tile, SPARE)
+@kernel
+def pool_seasons(tile: Tile, fit: Fit) -> int:
+    """At each origin, `pooled` becomes the sum of `unpooled` over the anchors of all seasons."""
+    low, spare, target = tile.begin - 1, row(fit, tile, SPARE), fit.pooled
     for t in range(low, tile.end, LANES):
         store(target, t, 0.0)
-    add_band(source, target, spare, low, tile.end, fit.fuller)
-    others = source + (fit.apart - fit.fuller)
+    add_band(fit.unpooled, target, spare, low, tile.end, fit.fuller)
+    others = fit.unpooled + (fit.apart - fit.fuller)
     add_band(others, target, spare, low, tile.end, fit.period - fit.fuller)
-
-
-@helper
-def set_precision(fit: Fit, tile: Tile, information: Floats) -> None:
-    """Store the inverse of what all seasons together tell of the slope."""
-    precision = fit.precision
-    if fit.period > 1:
-        pool_seasons(fit, tile, information, precision)
-        information = precision
-    for t in range(tile.begin - LANES, tile.end, LANES):
-        store(precision, t, 1.0 / load(information, t))
+    return DONE
 
 
 @inline
-def set_rise(fit: Fit, tile: Tile, rise: Floats) -> None:
-    if fit.period > 1:
-        pool_seasons(fit, tile, rise, fit.rise)
-    else:
+def set_slope(fit: Fit, tile: Tile, rise: Floats, information: Floats, ready: bool) -> None:
+    """All seasons share one slope: their total rise over their total information."""
+    precision = fit.precision
+    if fit.period == 1:
         fit.rise = rise
+    else:
+        fit.unpooled, fit.pooled = rise, fit.rise
+        call(fit.pool_kernel, tile, fit)
+        if not ready:
+            fit.unpooled, fit.pooled, information = information, precision, precision
+            call(fit.pool_kernel, tile, fit)
+    for t in range(tile.begin - LANES, tile.begin - LANES if ready else tile.end, LANES):
+        store(precision, t, 1.0 / load(information, t))

@@ -14,8 +14,7 @@ from fastcv.kernels.models.scanning import (
     remembered,
     roll,
     row,
-    set_precision,
-    set_rise,
+    set_slope,
 )
 
 CHANGE, ELAPSED, ENDS = range(SCAN, SCAN + 3)
@@ -58,7 +57,5 @@ def walk(tile: Tile, fit: Fit) -> int:
         return DONE
     for shorter in range(1 + (fit.fuller < period)):
         _find_ends(fit, tile, reach_back(fit, tile) - shorter * period, shorter * fit.apart)
-    if not ready:
-        set_precision(fit, tile, row(fit, tile, ELAPSED))
-    set_rise(fit, tile, row(fit, tile, CHANGE))
+    set_slope(fit, tile, row(fit, tile, CHANGE), row(fit, tile, ELAPSED), ready)
     return DONE

@@ -5,8 +5,7 @@ import numpy as np
 from fastcv.kernels.compiler import DONE, kernel
 from fastcv.kernels.memory import Struct, call, struct_at
 from fastcv.kernels.models.protocol import Slot, Tile
-from fastcv.kernels.models.scanning import load_tile
-from fastcv.kernels.simd import LANES
+from fastcv.kernels.models.scanning import load_tile, origin_in
 
 
 class Inner(Struct):
@@ -22,24 +21,27 @@ _inner = struct_at(Inner)
 @kernel
 def each_window(tile: Tile, slot: Slot) -> int:
     window, model = _inner(slot.context).tile[0], _inner(slot.context).slot[0]
-    window.steps, window.horizon, window.stride = tile.steps, tile.horizon, LANES
+    window.steps, window.horizon, window.stride = tile.steps, tile.horizon, model.stride
     window.count = window.consecutive = 1
     for k in range(tile.count):
-        origin = int(tile.positions[k])
+        origin = origin_in(tile, k)
         first = max(origin - tile.window + 1, 0)
         while first <= origin and tile.y[first] != tile.y[first]:
             first += 1
-        base = np.nan
+        base, model.cube = np.nan, model.mean
         if first <= origin:
             window.y, window.length = tile.y + first, origin - first + 1
             window.complete, window.serial = tile.complete, window.serial + 1
-            for lane in range(LANES):
-                window.origins[lane] = window.positions[lane] = origin - first
+            window.origins[0], model.cube, model.cube_stride = (
+                origin - first,
+                model.mean,
+                model.stride,
+            )
             load_tile(window, 0, 0)
             call(model.kernel, window, model)
             base = window.y[0] if model.shifted else 0.0
         for j in range(tile.horizon):
-            slot.mean[j * tile.stride + k] = model.mean[j * LANES] + base
+            slot.mean[j * tile.stride + k] = model.cube[j * model.cube_stride] + base
             if tile.intervals:
-                slot.variance[j * tile.stride + k] = model.variance[j * LANES] + base * 0.0
+                slot.variance[j * tile.stride + k] = model.variance[j * model.stride] + base * 0.0
     return DONE

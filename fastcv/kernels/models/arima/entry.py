@@ -1,6 +1,7 @@
 """The ARIMA kernel."""
 
 from fastcv.kernels.compiler import DONE, helper, kernel
+from fastcv.kernels.models.arena import Arena, numbers, vectors
 from fastcv.kernels.models.arima.forecasts import absorb, forecast
 from fastcv.kernels.models.arima.process import MEAN, MOST, MOST_SEASONAL, Arima
 from fastcv.kernels.models.arima.search import FORMS, estimate
@@ -8,7 +9,6 @@ from fastcv.kernels.models.arima.summary import summarise
 from fastcv.kernels.models.optimiser import Fitting, lay_out_fit
 from fastcv.kernels.models.protocol import Slot, Tile
 from fastcv.kernels.models.rolling import roller
-from fastcv.kernels.models.workspace import Arena, numbers, vectors
 
 
 @helper

@@ -2,13 +2,12 @@
 
 import math
 
-from fastcv.kernels.compiler import helper
+from fastcv.kernels.compiler import helper, spliced
 from fastcv.kernels.memory import Floats
 from fastcv.kernels.models.arima.kalman import advance, start
 from fastcv.kernels.models.arima.process import MEAN, Arima, checked, expand, stationary_column
 from fastcv.kernels.models.lanes import clear, get, logarithms, put, tally
 from fastcv.kernels.models.optimiser import Fitting
-from fastcv.kernels.models.workspace import spliced
 from fastcv.kernels.simd import Vec, fma, root, splat, total
 
 

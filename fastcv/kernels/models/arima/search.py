@@ -2,7 +2,7 @@
 
 import math
 
-from fastcv.kernels.compiler import helper
+from fastcv.kernels.compiler import helper, spliced
 from fastcv.kernels.memory import Floats
 from fastcv.kernels.models.algebra import root_barrier
 from fastcv.kernels.models.arima.differencing import difference, has_unit_root, is_seasonal
@@ -19,7 +19,6 @@ from fastcv.kernels.models.arima.process import (
 from fastcv.kernels.models.lanes import lane
 from fastcv.kernels.models.optimiser import Fitting, aicc, copy, minimiser, spread, vary
 from fastcv.kernels.models.rolling import FAILED, FITTED, TOO_FEW, Sample
-from fastcv.kernels.models.workspace import spliced
 
 # In `Slot.settings`; -1 to choose. The orders come as in `PLACES`.
 ORDERS, D, SEASONAL_D, CONSTANT = 1, 5, 6, 7

@@ -2,7 +2,7 @@
 
 import math
 
-from fastcv.kernels.compiler import helper
+from fastcv.kernels.compiler import helper, spliced
 from fastcv.kernels.memory import Floats
 from fastcv.kernels.models.algebra import factorise, solve
 from fastcv.kernels.models.arima.likelihood import run_filter
@@ -11,7 +11,6 @@ from fastcv.kernels.models.lanes import first, lane
 from fastcv.kernels.models.optimiser import Fitting, deviances, spread
 from fastcv.kernels.models.protocol import FREEDOM, OWN
 from fastcv.kernels.models.rolling import Sample
-from fastcv.kernels.models.workspace import spliced
 from fastcv.kernels.simd import LANES
 
 # In `Slot.summary`.

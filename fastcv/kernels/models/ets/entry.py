@@ -4,6 +4,7 @@ import math
 
 from fastcv.kernels.compiler import DONE, helper, kernel
 from fastcv.kernels.memory import Floats
+from fastcv.kernels.models.arena import Arena, numbers, vectors
 from fastcv.kernels.models.ets.forecasts import absorb, forecast, restart
 from fastcv.kernels.models.ets.recursion import DAMPED, MULTIPLICATIVE, SEASONS, Ets
 from fastcv.kernels.models.ets.search import estimate
@@ -11,7 +12,6 @@ from fastcv.kernels.models.lanes import first
 from fastcv.kernels.models.optimiser import Fitting, lay_out_fit
 from fastcv.kernels.models.protocol import FREEDOM, OWN, SIGMA2, Slot, Tile
 from fastcv.kernels.models.rolling import Sample, roller
-from fastcv.kernels.models.workspace import Arena, numbers, vectors
 
 # In `Slot.summary`.
 FORM = OWN  # error, trend, season

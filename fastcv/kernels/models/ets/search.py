@@ -2,7 +2,7 @@
 
 import math
 
-from fastcv.kernels.compiler import helper
+from fastcv.kernels.compiler import helper, spliced
 from fastcv.kernels.memory import Floats
 from fastcv.kernels.models.ets.forecasts import restart
 from fastcv.kernels.models.ets.recursion import (
@@ -24,7 +24,6 @@ from fastcv.kernels.models.ets.recursion import (
 )
 from fastcv.kernels.models.optimiser import Fitting, aicc, copy, minimiser, vary
 from fastcv.kernels.models.rolling import FAILED, FITTED, TOO_FEW, Sample
-from fastcv.kernels.models.workspace import spliced
 
 ERROR, TREND, SEASON = 1, 2, 3  # in `Slot.settings`; -1 to choose
 

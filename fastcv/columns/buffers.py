@@ -9,7 +9,6 @@ import polars as pl
 from fastcv.errors import FastcvError
 from fastcv.kernels.keys import FIXED, OFFSETS, VIEWS, Chunk
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import as_polars
 
 _WIDTHS = {
     **dict.fromkeys((pl.Int8, pl.UInt8), 1),
@@ -94,11 +93,20 @@ class KeyColumn:
             if low < high:
                 chunk, local = self.column.slice(first, stop - first), rows[low:high] - first
                 pieces.append(
-                    chunk.gather(local)
+                    take(chunk, local)
                     if isinstance(chunk, pl.Series)
                     else as_polars(chunk.take(local))
                 )
         return pl.concat(pieces).alias(self.name)
+
+
+def as_polars(column: Any) -> pl.Series:
+    return column if isinstance(column, pl.Series) else pl.Series(column)
+
+
+def take(column: pl.Series, rows: np.ndarray) -> pl.Series:
+    """`Series.gather`, which starts a query and so costs many times as much, without the query."""
+    return column[pl.Series(rows.astype(np.uint32, copy=False))]
 
 
 def _comparable(name: str, column: Any) -> tuple[Any, int, int]:
@@ -114,7 +122,7 @@ def _comparable(name: str, column: Any) -> tuple[Any, int, int]:
         return column, VIEWS, 16
     if column.dtype == pl.Object:
         raise FastcvError(f"Column {name!r} holds Python objects. Make the ids text or numbers.")
-    physical = column.to_physical()
+    physical = column if column.dtype.is_integer() else column.to_physical()
     if physical.dtype.base_type() not in _WIDTHS:
         physical = column.rank("dense")
     return physical, FIXED, _WIDTHS[physical.dtype.base_type()]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fastcv.columns.buffers import KeyColumn, take
 from fastcv.kernels import keys, placing
-from fastcv.panel.buffers import KeyColumn
 from fastcv.runtime import Runtime
 
 _ALWAYS_RUNS = 4096  # so few rows are cheap to sort, whatever their order
@@ -170,6 +170,8 @@ def _grown(array: np.ndarray, size: int) -> np.ndarray:
 
 def _number(heads: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
     """The sorted distinct rows, and each row's place among them."""
+    if heads.height == 1:
+        return heads, np.zeros(1, np.int32)
     heads, order = heads.rechunk(), None
     changes = _changes(heads)
     if changes is None:
@@ -192,7 +194,7 @@ def _changes(heads: pl.DataFrame) -> np.ndarray | None:
         before, after = column[:-1], column[1:]
         rises = (after > before).to_numpy()
         ties = np.flatnonzero(~(changes | rises))
-        if len(ties) and (after.gather(ties) != before.gather(ties)).any():
+        if len(ties) and (take(after, ties) != take(before, ties)).any():
             return None
         changes |= rises
     return changes

@@ -1,0 +1,1 @@
+"""Columns as raw memory, and which of their rows are equal."""
