@@ -66,10 +66,8 @@ def pytest_terminal_summary(terminalreporter):
             write("| Job | Against | Ours | Theirs | Ratio | Target |\n|---|---|--:|--:|--:|---|")
         target = f"{row['target']:,}x" + " **missed**" * (not row["met"]) if row["target"] else ""
         target += f" (aim {row['aim']:,}x)" if row["aim"] else ""
-        times = " | ".join(_figure(row[side]) for side in ("ours", "theirs"))
-        write(
-            f"| {row['job']} | {row['against']} | {times} | {_figure(row['ratio'])}x {row['sense']} | {target} |"
-        )
+        cells = [row["job"], row["against"], _figure(row["ours"]), _figure(row["theirs"])]
+        write(f"| {' | '.join(cells)} | {_figure(row['ratio'])}x {row['sense']} | {target} |")
     if _matrix:
         write("\n### Function / file / command\n")
         write(f"| | {' | '.join(_matrix)} |\n|---|{'--:|' * len(_matrix)}")

@@ -11,6 +11,17 @@ class FastcvError(ValueError):
     """Bad input or usage. The message says how many offend, the first offender and the fix."""
 
 
+class MissingColumn(FastcvError):
+    """`absence` says what a table lacks and has; the fix depends on which table it is."""
+
+    def __init__(self, absence: str) -> None:
+        super().__init__(absence)
+        self.absence = absence
+
+    def __str__(self) -> str:
+        return f"{self.absence} Name the columns with id=, time= and value= of a Panel."
+
+
 class FastcvWarning(UserWarning):
     """Everything that one call adjusted or left unscored, with counts."""
 

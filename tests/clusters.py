@@ -9,8 +9,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import fastcv as fc
+from fastcv.engine.job import Job
 from fastcv.verbs.execution import execute
-from fastcv.verbs.job import Job
 
 SALES = (
     fc.demo_panel(24, 40)

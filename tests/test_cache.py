@@ -69,7 +69,8 @@ def test_the_main_job_on_older_processors_and_what_it_compiles(tmp_path, name, f
         "expanding",
         "walk",
         "forecast",
-        "plain_point", "finish",
+        "plain_point",
+        "finish",
         "score",
     }
 

@@ -202,3 +202,9 @@ def test_cutoffs_fall_back_to_the_period_before():
     scheme = fc.CV(cutoffs=["2023-02-08", date(2023, 2, 5), "2023-03-05", "2031-01-01"])
     found = fc.predict(series(every("1w").dt.date()), scheme)
     assert found["cutoff"].to_list() == dates("2023-02-05", "2023-03-05")
+
+
+def test_gaps_are_counted_once_when_series_differ_in_their_day():
+    ends = MONTHS[:5].dt.month_end()
+    data = pl.concat([series(MONTHS[:6], "a"), series(pl.concat([ends[:2], ends[3:]]), "b")])
+    assert fc.Panel(data, gaps="zero").notices == ["1 absent period taken as 0"]

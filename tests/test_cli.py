@@ -42,13 +42,12 @@ def run(capfd):
 CALLS = {
     "demo": lambda: fc.evaluate(fc.demo_panel()),
     "evaluate sales.csv": lambda: fc.evaluate(DEMO),
-    "evaluate sales.csv --h 4 --last 6 --step 2 --window 20 --gap 1 --model naive --model naive:period=4 --by series --by h": lambda: (
-        fc.evaluate(
-            DEMO,
-            fc.CV(4, last=6, step=2, window=20, gap=1),
-            models=[fc.Naive(), fc.Naive(4)],
-            by=["series", "h"],
-        )
+    "evaluate sales.csv --h 4 --last 6 --step 2 --window 20 --gap 1 "
+    "--model naive --model naive:period=4 --by series --by h": lambda: fc.evaluate(
+        DEMO,
+        fc.CV(4, last=6, step=2, window=20, gap=1),
+        models=[fc.Naive(), fc.Naive(4)],
+        by=["series", "h"],
     ),
     "evaluate sales.csv --holdout 5 --by panel --metric mase,crps --scale-lag 4": lambda: (
         fc.evaluate(DEMO, fc.Holdout(5), by=[], metrics=["mase", "crps"], scale=fc.Scale(4))
@@ -131,7 +130,7 @@ def test_report(run, tmp_path):
         ("evaluate sales.csv --value units", "units"),
         ("evaluate sales.csv --h 0", "h must be"),
         ("evaluate sales.csv --h x", "invalid int"),
-        ("evaluate sales.csv --model prophet", "Choose from mean"),
+        ("evaluate sales.csv --model prophet", "Choose from arima"),
         ("evaluate sales.csv --holdout 3 --last 2", "--last is for cross-validation"),
         ("evaluate sales.csv -o out.xyz", "parquet"),
         ("evaluate sales.csv -o sales.csv", "sales.csv"),

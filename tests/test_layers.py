@@ -6,8 +6,9 @@ from pathlib import Path
 import fastcv
 
 LAYERS = [
-    "errors", "kernels", "metrics", "schemes", "models", "calendar", "forking", "runtime",
-    "columns", "sources", "outputs", "demo", "panel", "engine", "cluster", "verbs", "plot", "reporting", "cli", "__main__",
+    "__version__", "errors", "kernels", "metrics", "schemes", "models", "calendar", "forking",
+    "runtime", "columns", "sources", "outputs", "demo", "panel", "engine", "cluster", "verbs",
+    "plot", "reporting", "cli", "__main__",
 ]  # fmt: skip
 ROOT = Path(fastcv.__file__).parent
 

@@ -296,3 +296,19 @@ def test_the_leaderboards_interval_covers_the_true_skill():
 def test_impossible_arguments_list_what_is_valid(call, message):
     with pytest.raises(fc.FastcvError, match=message):
         call()
+
+
+@pytest.mark.parametrize("memory", [None, 20_000])
+def test_statsforecasts_own_names_meet_a_panel_with_others(memory, tmp_path):
+    panel = fc.Panel(
+        DEMO.rename({"unique_id": "sku", "ds": "week", "y": "units"}),
+        id="sku",
+        time="week",
+        value="units",
+    )
+    theirs = fc.predict(DEMO, fc.CV(), models=NAIVE).drop("h")
+    theirs.write_csv(tmp_path / "cv.csv")
+    for table in (theirs, tmp_path / "cv.csv"):
+        assert_frame_equal(fc.score(panel, table, memory=memory), fc.evaluate(panel, models=NAIVE))
+    with pytest.raises(fc.FastcvError, match=r"forecasts do not match.*own columns: sku, week"):
+        fc.score(panel, theirs.drop("ds"), memory=memory)

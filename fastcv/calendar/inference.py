@@ -57,6 +57,9 @@ def infer(stamps: pl.Series, series: np.ndarray, *, sparse: bool = False) -> Cal
     steps = _steps(grid.integers(stamps), series)
     if not len(steps):
         return grid.fixed(stamps.dtype, grid.ticks_a_day(stamps.dtype) or 1)
+    day, even = grid.ticks_a_day(stamps.dtype), steps[0] == steps.min() == steps.max()
+    if even and steps[0] < 28 * day and not (sparse or grid.is_zoned(stamps.dtype)):
+        return grid.fixed(stamps.dtype, int(steps[0]))
     for calendar in _candidates(stamps, series, steps, sparse):
         if _holds(calendar, stamps, series):
             return calendar

@@ -1,5 +1,6 @@
 """From parsed options to a call of the verb of the same name."""
 
+import contextlib
 import math
 import sys
 from argparse import Namespace
@@ -10,8 +11,10 @@ import polars as pl
 import fastcv
 from fastcv import outputs
 from fastcv.cli.display import as_table
+from fastcv.engine.warmup import compiling_ahead, warm_up
 from fastcv.errors import FastcvError
 from fastcv.metrics import Scale, measure
+from fastcv.panel.panel import files_of
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 from fastcv.verbs.arguments import check_models
 from fastcv.verbs.evaluating import WEIGHT
@@ -26,11 +29,15 @@ _CV = ("h", "init", "step", "last", "cutoffs", "window", "gap", "total")
 def run(args: Namespace) -> str | None:
     """Do the command. Return why a check failed, if one did."""
     if args.command == "warmup":
-        from fastcv.engine.warmup import warm_up
-
         count, folder = warm_up(estimated=not args.quick)
         print(f"{count} kernels are ready in {folder}", file=sys.stderr)
         return None
+    scores = args.command not in ("predict", "coefficients", "describe")
+    with compiling_ahead() if scores else contextlib.nullcontext():
+        return _run_verb(args)
+
+
+def _run_verb(args: Namespace) -> str | None:
     if args.command == "demo":
         _show(fastcv.evaluate(fastcv.demo_panel(args.series)), None)
         return None
@@ -40,6 +47,7 @@ def run(args: Namespace) -> str | None:
     if args.command == "report":
         if not args.output:
             raise FastcvError("report needs a file to write: add -o report.html.")
+        outputs.check_target(args.output, (".html", ".htm"))
     elif args.output:
         outputs.check_target(args.output)
     source = args.data[0] if len(args.data) == 1 else args.data
@@ -52,6 +60,8 @@ def run(args: Namespace) -> str | None:
     if not gated:
         _show(verb(panel, **arguments), None)
         return None
+    if args.output:
+        outputs.check_not_input(args.output, [*panel.files, *files_of(arguments["forecasts"])])
     verdicts = verb(panel, **arguments, weights=True)
     _show(verdicts.drop(WEIGHT), args.output)
     return _shortfall(verdicts, args)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from fastcv.engine.job import Job
 from fastcv.panel.arranging import arrange
 from fastcv.panel.batches import TimeKeys, read_settled
 from fastcv.panel.forecasts import Forecasts, Layout, note_strangers
@@ -16,7 +17,6 @@ from fastcv.panel.shapes import wide_rows
 from fastcv.runtime import Runtime
 from fastcv.sources.frames import Table
 from fastcv.sources.request import Columns, Format
-from fastcv.verbs.job import Job
 
 ORDER = "__order"  # a row's place in the input, where duplicates="last" needs it
 

@@ -8,6 +8,7 @@ import polars as pl
 from fastcv.calendar import grid
 from fastcv.cluster.partition import Reader, Task
 from fastcv.columns.buffers import as_polars
+from fastcv.engine.job import Job
 from fastcv.errors import FastcvError, require
 from fastcv.panel import forecasts as tables
 from fastcv.panel import frequency
@@ -18,7 +19,6 @@ from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 from fastcv.sources.frames import is_from, read_table
 from fastcv.sources.request import Columns, Format
-from fastcv.verbs.job import Job
 
 _SAMPLE_ROWS = 20_000
 

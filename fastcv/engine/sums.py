@@ -151,7 +151,8 @@ def _score(part: Part, origins: Origins, request: Request, supplied: list[Suppli
         lines=np.zeros(6 * space.shape.line), line_pitch=space.shape.line,
     )  # fmt: skip
     scoring.score(space.block, scores)
-    scored = Scored(part, origins, request, first_cell, {**sums, "alone": 1.0}, status)
+    sums["alone"] = 1.0
+    scored = Scored(part, origins, request, first_cell, sums, status)
     if not sums["n"].all():  # models may each reach targets, yet share none
         status[(scored.of_series("n") == 0) & (status == OK)] = TOO_SHORT
     return scored

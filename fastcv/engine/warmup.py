@@ -1,12 +1,40 @@
 """Filling the kernel cache ahead of time."""
 
+import contextlib
 import importlib
 import pkgutil
+import subprocess
+import sys
+from collections.abc import Iterator
 from pathlib import Path
+
+import polars as pl
 
 from fastcv import kernels
 from fastcv.errors import FastcvError
+from fastcv.kernels import scoring
 from fastcv.kernels.compiler import cache_folders, kernel
+
+
+@contextlib.contextmanager
+def compiling_ahead() -> Iterator[None]:
+    """On a first run, compile the largest kernel on a second core while this one does the rest."""
+    if scoring.score.stored_at() or pl.thread_pool_size() < 2:
+        yield
+        return
+    command = [
+        sys.executable,
+        "-P",
+        "-c",
+        "from fastcv.kernels.scoring import score; score.address",
+    ]
+    nothing = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing) as process:
+        scoring.score.pending = process.wait
+        try:
+            yield
+        finally:
+            process.kill()
 
 
 def warm_up(*, estimated: bool = True) -> tuple[int, Path]:

@@ -65,6 +65,7 @@ class kernel:
         self._structs = [hint for name, hint in hints.items() if name != "return"]
         self._library: Any = None
         self._address = 0
+        self.pending: Callable[[], object] = lambda: None  # waits for another process to compile it
 
     @property
     def address(self) -> int:
@@ -100,6 +101,7 @@ class kernel:
         return f"{module.rpartition('.')[2]}.{self.function.__name__}.{digest}.kernel"
 
     def _load(self) -> int:
+        self.pending()
         context, name = cpu_target.target_context, self._file_name()
         if stored := _read(name):
             symbol, code = pickle.loads(stored)

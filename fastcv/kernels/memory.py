@@ -87,7 +87,7 @@ class Struct:
             setattr(memory, name, value)
 
 
-def address_of(array: np.ndarray) -> int:
+def address_of(array: Any) -> int:
     flags = array.flags
     if not flags.c_contiguous:
         raise TypeError("kernels take contiguous arrays")

@@ -89,18 +89,21 @@ class _Placer:
 
     def place(self) -> Part:
         calendar, ticks = self.calendar, self._ticks()
+
+        def off_their_day(rows: slice) -> bool:
+            days = ticks[rows] // calendar.day
+            return bool((days // grid.MONTH_DAYS * grid.MONTH_DAYS != days).any())
+
         if calendar.clock == "business":
             self._refuse(calendar.on_weekend(ticks), "on a weekend")
-        part = self._place(ticks)
-        if calendar.clock == "month" and (part is None or self._off_their_day(part)):
+        if calendar.clock == "month" and any(self.runtime.each(off_their_day, self._pieces())):
             self.rules = calendar.series_rules(self.rows.times, self.rows.grouping.of_rows)
-            if self.rules is not None:
-                part = self._place(ticks := self._ticks())
-        return part or self._place_strays(ticks)
+            ticks = ticks if self.rules is None else self._ticks()
+        return self._place(ticks) or self._place_strays(ticks)
 
-    def _off_their_day(self, part: Part) -> bool:
-        assert part.first is not None
-        return bool((part.first // self.calendar.day % grid.MONTH_DAYS).any())
+    def _pieces(self) -> list[slice]:
+        """Few enough rows at a time that temporary arrays stay in cache."""
+        return self.runtime.slices(len(self.rows), each=len(self.rows))
 
     def _ticks(self) -> np.ndarray:
         times, calendar = self.rows.times, self.calendar
@@ -113,7 +116,7 @@ class _Placer:
         def convert(rows: slice) -> None:
             ticks[rows] = calendar.ticks(times[rows])
 
-        self.runtime.each(convert, self.runtime.slices(len(times), each=len(times)))
+        self.runtime.each(convert, self._pieces())
         return ticks
 
     def _tasks(self, ticks: np.ndarray) -> list[placing.Rows]:

@@ -21,6 +21,7 @@ from fastcv.sources.request import Columns, Format
 
 CUTOFF, STEP, MODEL = "cutoff", "h", "model"
 _BOUND = re.compile(r"(?:(.*)[-_])??(lo|hi)[-_]?(\d+(?:\.\d+)?)")
+_ACTUAL_NAMES = ("y", "actual", "actuals")
 _FORECAST_NAMES = ("forecast", "yhat", "y_hat", "prediction")
 
 
@@ -95,14 +96,15 @@ def layout_of(
             bounds.setdefault(match[1] or "", {}).setdefault(float(match[3]), {})[match[2]] = column
     used = {c for levels in bounds.values() for pair in levels.values() for c in pair.values()}
     points = [column for column in numeric if column not in used]
+    actuals = (part.value.casefold(), *_ACTUAL_NAMES)
     if names is None or len(points) > 1:
-        points = [column for column in points if column.casefold() != part.value.casefold()]
+        points = [column for column in points if column.casefold() not in actuals]
     if names is not None and len(points) > 1:
         points = [column for column in points if column.casefold() in _FORECAST_NAMES] or points
     if not points or (names is not None and len(points) > 1):
         raise FastcvError(
             f"Cannot tell which column holds the forecasts ({', '.join(others.columns)}). Give "
-            f"each model a column, named other than {part.value!r}, or have columns 'model' and "
+            f"each model a column, named other than {actuals}, or have columns 'model' and "
             "'forecast'."
         )
 

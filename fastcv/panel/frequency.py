@@ -12,8 +12,14 @@ _SAMPLE_ROWS = 4000
 FIXES = 'Give the frequency with freq=, or take the observations as consecutive with gaps="ignore".'
 
 
+def sampled_series(count: int, rows: int) -> np.ndarray:
+    """Series spread evenly over the keys, with a few thousand rows in all."""
+    wanted = count if rows <= 2 * _SAMPLE_ROWS else max(_SAMPLE_ROWS * count // rows, 4)
+    return np.unique(np.linspace(0, count - 1, wanted, dtype=int))
+
+
 def sample(rows: Rows) -> tuple[pl.Series, np.ndarray]:
-    """The sorted stamps of series spread evenly over the keys, and their series."""
+    """The sorted stamps of some series, and their series."""
     count, bounds = rows.grouping.count, rows.grouping.bounds
     if len(rows) <= 2 * _SAMPLE_ROWS:
         return sorted_times(rows)
@@ -22,7 +28,7 @@ def sample(rows: Rows) -> tuple[pl.Series, np.ndarray]:
         if head.is_sorted() or head.is_sorted(descending=True):  # part of one long series will do
             return head.sort(), np.zeros(len(head), np.int32)
     chosen = np.zeros(count, bool)
-    chosen[np.linspace(0, count - 1, max(_SAMPLE_ROWS * count // len(rows), 4), dtype=int)] = True
+    chosen[sampled_series(count, len(rows))] = True
     times, series = sorted_times(rows, chosen)
     return (times, series) if len(times) > chosen.sum() + 100 else sorted_times(rows)
 

@@ -2,10 +2,12 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from fastcv.errors import FastcvError, MissingColumn
 from fastcv.panel import forecasts as tables
 from fastcv.panel.batches import Batches, batch_rows, read_within
 from fastcv.panel.forecasts import CUTOFF, MODEL, STEP, Forecasts, Layout, Source
@@ -14,6 +16,7 @@ from fastcv.panel.part import Part
 from fastcv.panel.shapes import is_label
 from fastcv.runtime import Runtime
 from fastcv.sources.frames import Table, as_numbers, read_table
+from fastcv.sources.request import Columns, Format
 
 Pairs = Iterator[tuple[Part, Forecasts | None]]
 
@@ -22,12 +25,23 @@ def paired(panel: Panel, source: Source | None, runtime: Runtime) -> tuple[Layou
     if source is None:
         return None, ((part, None) for part in panel.parts(runtime))
     first, format = next(panel.parts(runtime)), panel.reading.format
-    columns = tables.columns_for(first)
-    if may_stream(source.table, runtime):
-        with runtime.stage(None, "reading forecasts", counts=False):
-            found = read_within(source.table, columns, format, runtime)
+    columns, reason = tables.columns_for(first), ""
+    usual = {
+        first.time: "ds",
+        **dict.fromkeys(first.keys.columns[: first.keys.width == 1], "unique_id"),
+    }
+    # statsforecast's output has its own names, whatever the data's are.
+    for names in ({}, usual, {first.time: "ds"}):
+        try:
+            found = _read(source, columns, names, format, runtime)
+            break
+        except MissingColumn as error:
+            reason = reason or error.absence
     else:
-        found = read_table(source.table, columns, format)
+        raise FastcvError(
+            f"The forecasts do not match the data. {reason} Give them the data's own columns: "
+            f"{', '.join([*first.keys.columns, first.time])}."
+        )
     if isinstance(found, Batches):
         with runtime.stage(found.rows, "forecasts read"):
             return _through_disk(panel, first, found.tables, source, runtime)
@@ -35,6 +49,27 @@ def paired(panel: Panel, source: Source | None, runtime: Runtime) -> tuple[Layou
         return _through_disk(panel, first, [found] if found.others.height else [], source, runtime)
     layout = tables.layout_of(found.others, tables.model_names(found), first, source, format)
     return layout, iter([(first, Forecasts.of(found, layout, runtime))])
+
+
+def _read(
+    source: Source, columns: Columns, names: dict[str, str], format: Format, runtime: Runtime
+) -> Table | Batches:
+    """Read a table that has some columns under other `names`, and give them their own."""
+    ids, times = (tuple(names.get(n, n) for n in role) for role in (columns.ids, columns.times))
+    columns, back = replace(columns, ids=ids, times=times), {v: k for k, v in names.items()}
+
+    def renamed(table: Table) -> Table:
+        own = {back.get(name, name): column for name, column in table.ids.items()}
+        return Table(own, table.others.rename(back, strict=False) if back else table.others)
+
+    if not may_stream(source.table, runtime):
+        return renamed(read_table(source.table, columns, format))
+    with runtime.stage(None, "reading forecasts", counts=False):
+        found = read_within(source.table, columns, format, runtime)
+    if isinstance(found, Table):
+        return renamed(found)
+    opening = list(itertools.islice(found.tables, 1))  # so that a missing column shows now
+    return Batches(map(renamed, itertools.chain(opening, found.tables)), found.rows)
 
 
 def _through_disk(

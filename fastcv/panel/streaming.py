@@ -27,7 +27,6 @@ _SERIES_ROWS = 2  # what a series costs while it is arranged, in rows
 _KEY_ROWS = 4  # the same while it is numbered
 _FEWEST_KEYS = 200
 _SLOTS_A_ROW = 4  # so many periods take the memory of a row
-_SAMPLE_ROWS = 4000  # as in memory, so that the same series choose the calendar
 
 
 class StoredParts:
@@ -131,9 +130,7 @@ def _from_spill(
     def as_rows(span: tuple[Grouping, pl.DataFrame]) -> Rows:
         return Rows(span[0], span[1][time], span[1][value].to_numpy(), value)
 
-    count, total = len(spill.rows), int(spill.rows.sum())
-    wanted = count if total <= 2 * _SAMPLE_ROWS else max(_SAMPLE_ROWS * count // total, 4)
-    chosen = np.unique(np.linspace(0, count - 1, wanted, dtype=int))
+    chosen = frequency.sampled_series(len(spill.rows), int(spill.rows.sum()))
     if spill.rows[chosen].sum() <= len(chosen) + 100:  # lone rows do not show the grid
         chosen = np.union1d(chosen, [spill.rows.argmax()])
     calendar = frequency.chosen_calendar(as_rows(spill.sample(chosen)), policy)

@@ -10,7 +10,7 @@ import polars as pl
 
 from fastcv.errors import FastcvError, check_count
 from fastcv.models import Models
-from fastcv.panel.forecasts import CUTOFF, STEP
+from fastcv.panel.forecasts import CUTOFF, STEP, Source
 from fastcv.panel.panel import Panel
 from fastcv.plot import canvas
 from fastcv.plot.canvas import Destination, Size
@@ -20,7 +20,6 @@ from fastcv.plot.notices import gathered
 from fastcv.plot.tracks import TIME, VALUE, OneSeries, Track, bound_names, supplied_tracks
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs import arguments
-from fastcv.verbs.job import Source
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

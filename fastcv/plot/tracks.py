@@ -9,14 +9,23 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
+from fastcv.engine.job import Job
 from fastcv.models import Model
-from fastcv.panel.forecasts import CUTOFF, MODEL, STEP, Forecasts, Layout, Matched, series_numbers
+from fastcv.panel.forecasts import (
+    CUTOFF,
+    MODEL,
+    STEP,
+    Forecasts,
+    Layout,
+    Matched,
+    Source,
+    series_numbers,
+)
 from fastcv.panel.panel import Panel, Reading
 from fastcv.panel.part import NO_MATCH, Part
 from fastcv.runtime import Notices, Runtime
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs.execution import Options, execute
-from fastcv.verbs.job import Job, Source
 from fastcv.verbs.predicting import predict
 
 TIME, VALUE = "time", "value"

@@ -14,14 +14,13 @@ import polars as pl
 from fastcv.engine.sums import Request
 from fastcv.metrics import Measure, Scale
 from fastcv.models import Model, Naive
-from fastcv.panel.forecasts import MODEL, STEP
+from fastcv.panel.forecasts import MODEL, STEP, Source
 from fastcv.panel.panel import Panel
 from fastcv.plot.inputs import key_names
 from fastcv.schemes import CV, Scheme
 from fastcv.verbs.comparing import compare, overall_skill
 from fastcv.verbs.evaluating import WEIGHT, Evaluation, request_for
 from fastcv.verbs.execution import Options, execute
-from fastcv.verbs.job import Source
 from fastcv.verbs.ranking import leaderboard
 from fastcv.verbs.selecting import best
 

@@ -10,6 +10,7 @@ from fastcv import __version__, outputs
 from fastcv.errors import FastcvError, require
 from fastcv.metrics import Scale, loss_measure
 from fastcv.models import Models
+from fastcv.panel.forecasts import Source
 from fastcv.panel.panel import Panel, files_of
 from fastcv.plot.notices import gathered
 from fastcv.plot.styled import HTML_ENDINGS
@@ -20,7 +21,6 @@ from fastcv.runtime import Runtime
 from fastcv.schemes import CV, Scheme
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options
-from fastcv.verbs.job import Source
 
 
 def report(

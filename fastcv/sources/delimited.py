@@ -40,7 +40,9 @@ def open_delimited(file: File, columns: Columns, format: Format) -> Table:
     positions = headers.match_columns(layout.header, columns, file.name)
     plain = layout.separator == "," and format.decimal != "," and head.count("\n") > _PLAIN_LINES
     plain &= all(name in positions for name in columns.values)
-    reader = _Reader(file, format, layout, positions, columns, _is_irregular(head, layout), plain)
+    reader = _Reader(
+        file, format, layout, positions, columns, _is_irregular(head, layout), plain, ",NA" in head
+    )
     schema = dict.fromkeys(positions, pl.String())
     return Table(
         file.name, schema, reader.blocks, typed=False, point_is_usual=layout.separator == ","
@@ -154,6 +156,7 @@ class _Reader:
     columns: Columns
     irregular: bool
     plain_numbers: bool  # worth trying to let Polars parse the values, which halves their cost
+    has_na: bool  # near the top; looking for it costs a tenth more
     decoded: bool = False
     regularised: bool = False
 
@@ -205,7 +208,7 @@ class _Reader:
                 separator=self.layout.separator,
                 skip_lines=skip_lines,
                 schema={**schema, **dict.fromkeys(numbers, pl.Float64())},
-                null_values=dict.fromkeys(numbers, "NA") or None,
+                null_values=dict.fromkeys(numbers, "NA") if numbers and self.has_na else None,
                 missing_columns="insert",
                 extra_columns="ignore",
                 truncate_ragged_lines=True,

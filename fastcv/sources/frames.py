@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.buffers import as_polars
-from fastcv.errors import FastcvError, counted, require
+from fastcv.errors import FastcvError, MissingColumn, counted, require
 from fastcv.sources import dates, numbers
 from fastcv.sources.request import Columns, Format
 
@@ -63,10 +63,7 @@ def _wanted(available: list[str], columns: Columns) -> list[str]:
     for name in columns.names:
         if name not in available and name not in columns.optional:
             shown = ", ".join(available[:20]) + ", ..." * (len(available) > 20)
-            raise FastcvError(
-                f"The data has no column {name!r}. It has: {shown or 'none'}. "
-                "Name the columns with id=, time= and value= of a Panel."
-            )
+            raise MissingColumn(f"The table has no column {name!r}. It has: {shown or 'none'}.")
     wanted = [name for name in available if columns.rest or name in columns.names]
     if len(set(wanted)) < len(wanted):
         raise FastcvError(f"Two columns are named {max(wanted, key=wanted.count)!r}. Rename one.")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from fastcv.errors import FastcvError
+from fastcv.errors import FastcvError, MissingColumn
 from fastcv.sources.cells import quoted
 from fastcv.sources.request import Columns
 
@@ -46,9 +46,9 @@ def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
     if absent:
         names = [quoted(cell) for cell in header if cell.strip()]
         more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-        raise FastcvError(
+        raise MissingColumn(
             f"There is no column {' or '.join(map(repr, absent))} in {source}. It has "
-            f"{', '.join(names[:_LISTED]) or 'none'}{more}. Name yours with id=, time= and value=."
+            f"{', '.join(names[:_LISTED]) or 'none'}{more}."
         )
     positions = {name: position for name, position in found.items() if position is not None}
     if columns.rest:

@@ -14,14 +14,13 @@ from fastcv.engine.sums import Request, Scored
 from fastcv.errors import FastcvError
 from fastcv.metrics import Measure, Scale, loss_measure
 from fastcv.models import Models
-from fastcv.panel.forecasts import Layout
+from fastcv.panel.forecasts import Layout, Source
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV
 from fastcv.verbs import arguments
 from fastcv.verbs.evaluating import WEIGHT, Scoring, request_for
 from fastcv.verbs.execution import Options, execute
-from fastcv.verbs.job import Source
 from fastcv.verbs.selecting import best
 
 _COLUMNS = (

@@ -9,18 +9,18 @@ import polars as pl
 
 from fastcv import metrics as measuring
 from fastcv.engine import pooling, tables
+from fastcv.engine.job import Job
 from fastcv.engine.measuring import finish, finished_name
 from fastcv.engine.sums import Request, Scored, score_blocks
 from fastcv.errors import FastcvError
 from fastcv.metrics import Scale
 from fastcv.models import Models
-from fastcv.panel.forecasts import CUTOFF, STEP, Forecasts, Layout
+from fastcv.panel.forecasts import CUTOFF, STEP, Forecasts, Layout, Source
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute
-from fastcv.verbs.job import Job, Source
 
 WEIGHT = "weight"
 

@@ -6,12 +6,13 @@ from typing import Any, TypedDict
 
 import polars as pl
 
+from fastcv.engine.job import Job
 from fastcv.errors import FastcvError
 from fastcv.outputs import Target, check_not_input, check_target, write
+from fastcv.panel.forecasts import Source
 from fastcv.panel.pairing import paired
 from fastcv.panel.panel import Panel, files_of, is_distributed
 from fastcv.runtime import Runtime, check_fits
-from fastcv.verbs.job import Job, Source
 
 
 class Options(TypedDict, total=False):

@@ -9,6 +9,7 @@ import polars as pl
 from fastcv.engine import blocks, tables
 from fastcv.engine.forecasting import criteria as information_criteria
 from fastcv.engine.forecasting import fit_block, residual_statistics
+from fastcv.engine.job import Job
 from fastcv.errors import check_choice
 from fastcv.kernels.models.protocol import FREEDOM, SIGMA2
 from fastcv.models import Model, Models
@@ -17,7 +18,6 @@ from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute
-from fastcv.verbs.job import Job
 
 
 def coefficients(data: Any, *, models: Models = None, **options: Unpack[Options]) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 from fastcv.columns.buffers import as_polars
 from fastcv.engine import blocks, tables
 from fastcv.engine.forecasting import predict_block
+from fastcv.engine.job import Job
 from fastcv.engine.origins import forecasts_each, origins_of
 from fastcv.engine.supplied import z_of
 from fastcv.errors import FastcvError
@@ -22,7 +23,6 @@ from fastcv.sources.frames import read_table
 from fastcv.sources.request import Columns, Format
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute
-from fastcv.verbs.job import Job
 
 
 def predict(
@@ -70,10 +70,11 @@ class Prediction(Job):
             arguments.note_no_intervals(self.scheme, self.models, runtime.notices)
         if self.winners is None:
             return
-        wanted = Columns((*part.keys.columns, MODEL))
-        ids = read_table(self.winners, wanted, Format(), nullable=(MODEL,)).ids
-        table = pl.DataFrame({name: as_polars(column) for name, column in ids.items()})
-        self.winners = table.with_columns(pl.col(MODEL).cast(pl.String))
+        found = read_table(self.winners, Columns(tuple(part.keys.columns), rest=True), Format())
+        if MODEL not in found.others:
+            raise FastcvError("winners has no column 'model'. Give it the table of select.")
+        ids = {name: as_polars(column) for name, column in found.ids.items()}
+        self.winners = table = pl.DataFrame({**ids, MODEL: found.others[MODEL].cast(pl.String)})
         if strangers := set(self.winners[MODEL].drop_nulls().unique()) - set(self.names):
             raise FastcvError(
                 f"The winner {min(strangers)!r} is not among models=. Pass those of select."

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from fastcv.panel.forecasts import Forecasts, Layout, Source
+from fastcv.panel.forecasts import Forecasts, Layout
 from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
-
-__all__ = ["Job", "Source"]
 
 
 class Job:
