@@ -130,6 +130,16 @@ def _mix(state: np.uint64, word: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(29))
 
 
+@inline
+def _holds(entry: Words, at: int, size: int, parent: np.uint64) -> bool:
+    known = np.int64(entry[1])
+    return (
+        entry[3] == parent
+        and np.int64(entry[2]) == size
+        and (known == at or _equal(known, at, size))
+    )
+
+
 @kernel
 def encode(chunk: Chunk, table: Table) -> int:
     """Give each row its key's code, until the rows end or the table is a quarter full."""
@@ -147,11 +157,20 @@ def encode(chunk: Chunk, table: Table) -> int:
         while buckets[bucket]:
             bucket = (bucket + 1) & last
         buckets[bucket] = code + 1
-    row = table.row
+    row, code, stride = table.row, -1, -1
     while row < rows and 4 * known < last:
         at, size = _key(kind, width, data, text, row)
         parent = np.uint64(codes[row])
-        digest = _mix(parent, np.uint64(size) << np.uint64(32))
+        # Rows in date order list their series the same way each time, so guess before hashing.
+        if (
+            0 <= stride <= 1
+            and code + stride < known
+            and _holds(entries + ENTRY * (code + stride), at, size, parent)
+        ):
+            codes[row] = code = code + stride
+            row += 1
+            continue
+        previous, digest = code, _mix(parent, np.uint64(size) << np.uint64(32))
         done = 0
         while done + 8 < size:
             digest = _mix(digest, pointer_to(at + done, np.uint64)[0])
@@ -168,11 +187,10 @@ def encode(chunk: Chunk, table: Table) -> int:
                 known += 1
                 buckets[bucket] = known
                 break
-            alike = entry[0] == digest and entry[3] == parent and np.int64(entry[2]) == size
-            if alike and (np.int64(entry[1]) == at or _equal(np.int64(entry[1]), at, size)):
+            if entry[0] == digest and _holds(entry, at, size, parent):
                 break
             bucket = (bucket + 1) & last
-        codes[row] = code
+        codes[row], stride = code, code - previous
         row += 1
     table.row, table.known, table.placed = row, known, known
     return DONE

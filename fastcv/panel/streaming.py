@@ -96,16 +96,20 @@ def _spilled(
     spill = Spill([time], runtime)
     most_keys = max(batch_rows(_WIDTH, runtime) // _KEY_ROWS, _FEWEST_KEYS)
     numbering, latest, share = Numbering(spill, most_keys), [], 0.0
+    size, keys = most_keys, pl.DataFrame()
 
-    def add(ids: dict[str, pl.Series], frame: pl.DataFrame) -> float:
-        """Return the share of rows that began a series."""
+    def add(ids: dict[str, pl.Series], frame: pl.DataFrame) -> None:
+        nonlocal share, size, keys
         # Threads each find nearly all keys, which then must be sorted: a loss if they are many.
         grouping = group_rows(ids, frame.height, Runtime(1) if 16 * share > 1 else runtime)
         runs = grouping.gathered(np.arange(grouping.count), grouping.count)
         numbering.add(grouping.keys, spill.add(frame, *runs))
         latest.append(frame[time].gather([frame[time].arg_max() or 0]))
         runtime.advance(frame.height)
-        return grouping.count / frame.height
+        # In date order more rows bring no more keys; elsewhere the two grow together.
+        share, before, keys = grouping.count / frame.height, keys, grouping.keys
+        again = keys.height <= most_keys and (keys.equals(before) or _mostly_among(keys, before))
+        size = 2**31 if again else int(most_keys / share)
 
     with runtime.stage(batches.rows, "rows read"):
         for table in batches.tables:
@@ -114,14 +118,21 @@ def _spilled(
                 0,
             )
             while start < frame.height:  # in pieces, where nearly every row is another series
-                size = int(most_keys / share) if share else most_keys
                 ids = {name: column.slice(start, size) for name, column in table.ids.items()}
-                share, start = add(ids, frame.slice(start, size)), start + size
-            del table, frame, ids  # before the next batch is read
+                piece, start = frame.slice(start, size), start + size
+                add(ids, piece)
+            del table, frame, ids, piece  # before the next batch is read
     if not latest:
         raise FastcvError("The table has no rows.")
     numbering.finish(format)
     return spill, int(grid.integers(spill.settled(pl.concat(latest))).max())
+
+
+def _mostly_among(keys: pl.DataFrame, others: pl.DataFrame) -> bool:
+    if not others.width:
+        return False
+    sample = keys.gather_every(keys.height // 64 + 1)
+    return others.join(sample, on=keys.columns, how="semi").height > 0.9 * sample.height
 
 
 def _from_spill(
