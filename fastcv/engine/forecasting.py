@@ -7,9 +7,8 @@ import numpy as np
 
 from fastcv.columns.grouping import bounds_of
 from fastcv.engine.origins import Origins, origins_of
-from fastcv.engine.workspace import Workspace
-from fastcv.kernels import predicting, statistics
-from fastcv.kernels.scoring import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
+from fastcv.engine.workspace import Workspace, floats, padded
+from fastcv.kernels import predicting, residuals
 from fastcv.models.base import Model
 from fastcv.panel.part import Part
 from fastcv.schemes import InSample
@@ -43,45 +42,47 @@ def predict_block(
     *,
     intervals: bool = False,
     summaries: bool = False,
+    fits_only: bool = False,
     chosen: np.ndarray | None = None,
 ) -> Predicted:
     """With `chosen`, each series runs only the model of that number, and there is one column."""
     space = Workspace(
         part, origins, models, intervals=intervals, summaries=summaries, chosen=chosen
     )
-    bounds = bounds_of(origins.rows(part.length))
+    bounds = bounds_of(origins.rows(part.length) * (not fits_only))
     rows, columns = int(bounds[-1]), len(models) if chosen is None else 1
-    origin, step, actual = np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty(rows)
-    mean, deviation = np.full((columns, rows), np.nan), np.full((columns, rows * intervals), np.nan)
-    failed = np.empty((len(part), len(models)), np.int64)
+    room = floats((3 + columns * (1 + intervals)) * rows, np.empty)
+    origin, step = room[: 2 * rows].view(np.int64).reshape(2, rows)
+    actual, mean, deviation = np.split(room[2 * rows :], [rows, (1 + columns) * rows])
+    room[3 * rows :] = np.nan
+    status = np.empty((len(part), len(models)), np.int64)
     table = predicting.Table(
         origin=origin, step=step, actual=actual, mean=mean, deviation=deviation,
-        rows=rows, open_ended=origins.open_ended, failed=failed,
+        rows=rows, fits_only=fits_only, open_ended=origins.open_ended, status=status,
     )  # fmt: skip
     predicting.predict(space.block, table)
-    failed = failed if chosen is None else failed.max(axis=1, keepdims=True)
-    some = count_by_series(mean == mean, bounds).T > 0
-    status = np.where(some, OK, np.where(failed, FIT_FAILED, TOO_SHORT))
-    status[part.infinite > 0] = NON_FINITE
+    if chosen is not None:
+        status = np.take_along_axis(status, chosen[:, None], axis=1)
+    mean, deviation = mean.reshape(columns, rows), deviation.reshape(columns, rows * intervals)
     return Predicted(bounds, origin, step, actual, mean, deviation, status, space.summaries)
 
 
-def fit_block(part: Part, models: Sequence[Model]) -> Predicted:
-    """Fitted values, their deviations, and each model's summary."""
-    return predict_block(part, origins_of(InSample(), part), models, intervals=True, summaries=True)
+def fit_block(part: Part, models: Sequence[Model], *, fits_only: bool = False) -> Predicted:
+    """Each model's summary and, unless `fits_only`, its fitted values and their deviations."""
+    origins = origins_of(InSample(), part)
+    return predict_block(part, origins, models, intervals=True, summaries=True, fits_only=fits_only)
 
 
-def residual_statistics(
-    bounds: np.ndarray, actual: np.ndarray, error: np.ndarray, deviation: np.ndarray, period: int
-) -> dict[str, np.ndarray]:
+def residual_statistics(fit: Predicted, model: int, period: int = 1) -> dict[str, np.ndarray]:
     """For each series: n, log_lik (infinite for an exact fit), r2, ljung_box and its lags."""
-    series = len(bounds) - 1
+    series, pitch = len(fit.bounds) - 1, padded(np.diff(fit.bounds).max())
     results = {name: np.empty(series) for name in ("n", "log_lik", "r2", "ljung_box", "lags")}
-    job = statistics.Residuals(
-        series=series, bounds=bounds, actual=actual, error=error, deviation=deviation,
-        period=period, standard=np.empty(len(error)), **results,
+    job = residuals.Residuals(
+        series=series, bounds=fit.bounds, actual=fit.actual, mean=fit.mean[model],
+        deviation=fit.deviation[model], period=period, work=floats(3 * pitch), pitch=pitch,
+        **results,
     )  # fmt: skip
-    statistics.residual_statistics(job)
+    residuals.residual_statistics(job)
     return results
 
 

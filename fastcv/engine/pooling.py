@@ -1,6 +1,6 @@
 """Sums over series. Partial tables from any blocks, parts or machines merge into the same whole."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from fastcv.columns.grouping import group_rows
 from fastcv.engine import tables
 from fastcv.kernels import statistics
-from fastcv.kernels.scoring import OK
+from fastcv.kernels.tiling import OK
 from fastcv.runtime import Runtime
 
 SCORERS = "__scorers"  # which models scored the series of a partial row, as text like "1101"
@@ -20,11 +20,19 @@ def _groups(keys: Sequence[pl.Series]) -> tuple[pl.DataFrame, np.ndarray]:
     return grouping.keys, grouping.of_rows().astype(np.int64)
 
 
-def _add(values: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
-    sums = np.zeros(groups)
-    source = np.ascontiguousarray(values, float)
-    statistics.pool(statistics.Pool(source=source, cells=len(group), group=group, target=sums))
-    return sums
+def _adder(group: np.ndarray, groups: int) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that sums values by these groups."""
+    bounds = np.flatnonzero(np.diff(group, prepend=-2, append=-2) != 1)
+
+    def add(values: np.ndarray) -> np.ndarray:
+        source, sums = np.ascontiguousarray(values, float), np.zeros(groups)
+        job = statistics.Pool(
+            source=source, runs=len(bounds) - 1, bounds=bounds, group=group, target=sums
+        )
+        statistics.pool(job)
+        return sums
+
+    return add
 
 
 def partial(
@@ -41,9 +49,10 @@ def partial(
     if len(series) > len(group) or cell_keys:
         cells, group = _groups([pl.Series(SUM, group[series]), *cell_keys])
         keys = keys[cells[SUM]].hstack(cells.drop(SUM))
+    add = _adder(group, keys.height)
     return keys.hstack(
         [
-            pl.Series(f"{SUM} {name} {model}", _add(values[:, model], group, keys.height))
+            pl.Series(f"{SUM} {name} {model}", add(values[:, model]))
             for name, values in sums.items()
             for model in range(status.shape[1])
         ]
@@ -63,12 +72,11 @@ def merge(partials: pl.DataFrame, ids: Sequence[str]) -> tuple[pl.DataFrame, dic
     names = [name for name in partials.columns if name != SCORERS and not name.startswith(SUM)]
     keys, group = _groups([partials[name] for name in names]) if names else (pl.DataFrame(), family)
     sums: dict[str, list[np.ndarray]] = {}
+    add = _adder(group, keys.height or 1)
     for column in partials:
         if column.name.startswith(SUM):
             values = np.where(kept, column.to_numpy(), 0.0)
-            sums.setdefault(column.name.split()[1], []).append(
-                _add(values, group, keys.height or 1)
-            )
+            sums.setdefault(column.name.split()[1], []).append(add(values))
     return keys, {name: np.column_stack(columns) for name, columns in sums.items()}
 
 

@@ -20,8 +20,8 @@ from fastcv.kernels import terms as term_kernels
 from fastcv.kernels.cells import Scores
 from fastcv.kernels.finishing import Span
 from fastcv.kernels.finishing import finish as finish_kernel
-from fastcv.kernels.scoring import OK, TOO_SHORT
 from fastcv.kernels.simd import LANES
+from fastcv.kernels.tiling import OK, TOO_SHORT
 from fastcv.metrics import POINT, Measure, Scale, Terms
 from fastcv.models.base import Model
 from fastcv.panel.forecasts import Forecasts, Matched

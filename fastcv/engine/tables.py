@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.buffers import take
-from fastcv.kernels.scoring import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
+from fastcv.kernels.tiling import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
 from fastcv.runtime import Notices
 
 STATUSES = {OK: "ok", TOO_SHORT: "too_short", NON_FINITE: "non_finite", FIT_FAILED: "fit_failed"}

@@ -6,6 +6,10 @@ from fastcv.kernels.compiler import DONE, helper, kernel
 from fastcv.kernels.memory import Floats, Ints, Struct
 from fastcv.kernels.models.scanning import origin_in
 from fastcv.kernels.tiling import (
+    FIT_FAILED,
+    NON_FINITE,
+    OK,
+    TOO_SHORT,
     Block,
     actual_total,
     last_tile,
@@ -23,8 +27,9 @@ class Table(Struct):
     mean: Floats  # [model, row]; with `choosy` one row of them. NaN at first
     deviation: Floats  # likewise
     rows: int
+    fits_only: int  # write no row; a model then counts as OK unless it failed
     open_ended: int  # keep targets beyond the series' end
-    failed: Ints  # [series, model]
+    status: Ints  # [series, model]; OK if it made any forecast
 
 
 @helper
@@ -64,6 +69,13 @@ def _write_forecasts(block: Block, table: Table, model: int, row: int) -> int:
     if block.total:
         sum_steps(tile, slot, slot.line_buffer)
         cube, base = slot.line_buffer, 0.0
+    if tile.horizon == 1:  # the same as below, in loops simple enough for vectors
+        count, deviations = tile.count, cube + slot.layer
+        for k in range(count):
+            mean[row + k] = cube[k] + base
+        for k in range(count if tile.intervals else 0):
+            deviation[row + k] = deviations[k]
+        return row + count
     for k in range(tile.count):
         j, kept = 0, _steps_kept(block, table, origin_in(tile, k))
         while j < kept:
@@ -74,13 +86,25 @@ def _write_forecasts(block: Block, table: Table, model: int, row: int) -> int:
     return row
 
 
+@helper
+def _status(block: Block, table: Table, model: int, row: int, end: int) -> int:
+    slot, mean = block.slots[model], table.mean + (0 if block.choosy else model * table.rows)
+    while row < end and mean[row] != mean[row]:
+        row += 1
+    if slot.active and (row < end or (table.fits_only and not slot.failed)):
+        return OK
+    infinite = block.infinite[block.tile[0].series]
+    return NON_FINITE if infinite else FIT_FAILED if slot.failed else TOO_SHORT
+
+
 @kernel
 def predict(block: Block, table: Table) -> int:
     tile, end = block.tile[0], 0
     for series in range(block.series):
-        usable = open_series(block, series)
-        row, end = end, _write_keys(block, table, end)
-        for begin in range(0, last_tile(block) if usable else 0, tile.span):
+        writing = open_series(block, series) and not table.fits_only
+        start = row = end
+        end = end if table.fits_only else _write_keys(block, table, end)
+        for begin in range(0, last_tile(block) if writing else 0, tile.span):
             open_tile(block, begin)
             after = row
             for model in range(block.models):
@@ -88,5 +112,5 @@ def predict(block: Block, table: Table) -> int:
                     after = _write_forecasts(block, table, model, row)
             row = after
         for model in range(block.models):
-            table.failed[series * block.models + model] = block.slots[model].failed
+            table.status[series * block.models + model] = _status(block, table, model, start, end)
     return DONE - block.broken

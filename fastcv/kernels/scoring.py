@@ -18,9 +18,17 @@ from fastcv.kernels.terms import (
     SQUARES,
     SUM,
 )
-from fastcv.kernels.tiling import Block, last_tile, open_series, open_tile
+from fastcv.kernels.tiling import (
+    FIT_FAILED,
+    NON_FINITE,
+    OK,
+    TOO_SHORT,
+    Block,
+    last_tile,
+    open_series,
+    open_tile,
+)
 
-OK, TOO_SHORT, NON_FINITE, FIT_FAILED = range(4)
 ACF_ROW = 7  # after the rows of `terms.point`
 
 

@@ -6,6 +6,8 @@ from fastcv.kernels.models.protocol import Slot, Tile
 from fastcv.kernels.models.scanning import load_tile
 from fastcv.kernels.simd import LANES, load, root, store
 
+OK, TOO_SHORT, NON_FINITE, FIT_FAILED = range(4)
+
 
 class Block(Struct):
     """Some series, their origins, and the models."""

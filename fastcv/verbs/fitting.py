@@ -40,6 +40,7 @@ class Fitting(Job):
     """A job that fits models to whole series."""
 
     columns: tuple[str, ...]  # of the result, after the ids
+    stored = blocks.STORED  # the work that a row is
 
     def __init__(self, models: Sequence[Model]) -> None:
         self.models = models
@@ -56,7 +57,7 @@ class Fitting(Job):
                 return self.rows(part[series], runtime)
 
         summaries = sum(model.summary_size for model in self.models)
-        work = blocks.work_of(part, self.models, part.length * blocks.STORED + summaries)
+        work = blocks.work_of(part, self.models, part.length * self.stored + summaries)
         return blocks.run_blocks(part, work, job, runtime)
 
     def rows(self, part: Part, runtime: Runtime) -> pl.DataFrame:
@@ -65,12 +66,12 @@ class Fitting(Job):
 
 class Coefficients(Fitting):
     columns = ("model", "term", "estimate", "std_error", "statistic", "p_value")
+    stored = 4
 
     def rows(self, part: Part, runtime: Runtime) -> pl.DataFrame:
         from scipy.special import stdtr
 
-        fit, nothing = fit_block(part, self.models), np.full(len(part), np.nan)
-        tables.note_unscored(fit.status, runtime.notices)
+        fit, nothing = fit_block(part, self.models, fits_only=True), np.full(len(part), np.nan)
         owners, terms, values = [], [], []
         for number, (model, summary) in enumerate(zip(self.models, fit.summaries, strict=True)):
             for term, (estimate, error) in model.terms(summary).items():
@@ -79,6 +80,10 @@ class Coefficients(Fitting):
                 values.append([estimate, nothing if error is None else error, summary[:, FREEDOM]])
         estimate, error, freedom = np.reshape(values, (-1, 3, len(part))).transpose(1, 2, 0)
         owner = np.array(owners, np.int64)
+        for number in set(owners):
+            unknown = np.isnan(estimate[:, owner == number]).all(axis=1)
+            fit.status[unknown & (fit.status[:, number] == tables.OK), number] = tables.TOO_SHORT
+        tables.note_unscored(fit.status, runtime.notices)
         # A series that a model could not fit keeps a row for it, with nulls.
         opens = np.diff(owner, prepend=-1) > 0
         series, place = np.nonzero(
@@ -114,12 +119,8 @@ class Description(Fitting):
         )
         fit, count = fit_block(part, everyone), len(self.models)
         found, specs = [], []
-        for model, summary, mean, deviation in zip(
-            self.models, fit.summaries, fit.mean, fit.deviation, strict=False
-        ):
-            row = residual_statistics(
-                fit.bounds, fit.actual, fit.actual - mean, deviation, model.season
-            )
+        for number, (model, summary) in enumerate(zip(self.models, fit.summaries, strict=False)):
+            row = residual_statistics(fit, number, model.season)
             if not model.has_intervals:
                 row["log_lik"][:] = np.nan
             row.update(information_criteria(row["log_lik"], row["n"], model.parameters(summary)))

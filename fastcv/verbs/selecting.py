@@ -134,13 +134,14 @@ class CriterionSelection(Fitting):
 
     def rows(self, part: Part, runtime: Runtime) -> pl.DataFrame:
         fit = fit_block(part, self.models)
-        error, deviation, summaries = fit.actual - fit.mean, fit.deviation, list(fit.summaries)
-        reach = count_by_series(error == error, fit.bounds)
+        fitted, deviation, summaries = fit.mean, fit.deviation, list(fit.summaries)
+        fitted += 0.0 * fit.actual  # a fitted value counts only where there is an actual
+        reach = count_by_series(fitted == fitted, fit.bounds)
         running = (reach > 0) & (4 * reach >= reach.max(axis=0))
         fit.status[~running.T & (fit.status == tables.OK)] = tables.TOO_SHORT
         tables.note_unscored(fit.status, runtime.notices)
         # A model that needs fewer rows to start is fitted again without the rows it has to spare.
-        seen = np.cumsum(error == error, axis=1)
+        seen = np.cumsum(fitted == fitted, axis=1)
         before = np.pad(seen, ((0, 0), (1, 0)))[:, fit.bounds[:-1]]
         warm_up = (
             count_by_series(seen == np.repeat(before, part.length, axis=1), fit.bounds) * running
@@ -150,14 +151,16 @@ class CriterionSelection(Fitting):
                 later = part.trimmed(skip)
                 again = fit_block(later, self.models[number : number + 1])
                 places = ranges(fit.bounds[:-1] + later.start - part.start, later.length)
-                error[number], summaries[number] = np.nan, again.summaries[0]
-                error[number, places] = again.actual - again.mean[0]
+                fitted[number], summaries[number] = np.nan, again.summaries[0]
+                fitted[number, places] = again.mean[0] + 0.0 * again.actual
                 deviation[number, places] = again.deviation[0]
-        running &= count_by_series(error == error, fit.bounds) > 0
-        error[:, ((error != error) & np.repeat(running, part.length, axis=1)).any(axis=0)] = np.nan
+        running &= count_by_series(fitted == fitted, fit.bounds) > 0
+        fitted[:, ((fitted != fitted) & np.repeat(running, part.length, axis=1)).any(axis=0)] = (
+            np.nan
+        )
         values, counts = [], []
         for number, model in enumerate(self.models):
-            row = residual_statistics(fit.bounds, fit.actual, error[number], deviation[number], 1)
+            row = residual_statistics(fit, number)
             found = criteria(row["log_lik"], row["n"], model.parameters(summaries[number]))
             values.append(np.where(running[number], found[self.criterion], np.nan))
             counts.append(row["n"])
