@@ -312,3 +312,11 @@ def test_statsforecasts_own_names_meet_a_panel_with_others(memory, tmp_path):
         assert_frame_equal(fc.score(panel, table, memory=memory), fc.evaluate(panel, models=NAIVE))
     with pytest.raises(fc.FastcvError, match=r"forecasts do not match.*own columns: sku, week"):
         fc.score(panel, theirs.drop("ds"), memory=memory)
+
+
+def test_rounding_decides_neither_a_winner_nor_a_verdict():
+    lines = 0.1 * np.arange(1, 41)[:, None] * np.arange(1, 90)
+    for models in (["drift", "trend"], ["trend", "drift"]):
+        assert set(fc.select(lines, models=models)["model"]) == {models[0]}
+    perfect = fc.predict(lines, fc.CV(), models=NAIVE).with_columns(naive="y")
+    assert set(fc.compare(lines, perfect)["verdict"]) == {"unclear"}

@@ -66,7 +66,9 @@ def loss_columns(
     planes["none"] = np.zeros_like(planes["n"])
     mean = replace(measure, power=1.0, count="n" if measure.count == "actual" else measure.count)
     losses = floats(models * padded(cells), np.empty).reshape(models, -1)
-    sums = {name: np.empty((models, series)) for name in (*COUNTS, measure.loss, measure.count)}
+    sums = {
+        name: np.empty((models, series)) for name in (*COUNTS, "size", measure.loss, measure.count)
+    }
     columns = []
     for model in range(models):
         own = {name: plane[model] for name, plane in planes.items()}

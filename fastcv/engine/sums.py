@@ -76,6 +76,12 @@ class Scored:
         step = origins.step_at(series, j) if self.request.by_step else place
         return series, origins.at(series, k) if self.request.by_origin else place, step
 
+    def exact(self) -> np.ndarray:
+        """[series, model]: whose errors are no more than the rounding of the series' values."""
+        part = self.part
+        ends = part.values.take([part.start, part.start + part.length - 1], mode="clip")
+        return self.sums["size"] < self.sums["n"] * (2e-15 * np.abs(ends).max(axis=0))[:, None]
+
     def of_series(self, name: str) -> np.ndarray:
         """A sum over each series' cells."""
         whole = len(self.sums[name]) == len(self.part)

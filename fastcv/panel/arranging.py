@@ -68,7 +68,7 @@ def _consecutive(rows: Rows, calendar: Calendar | None, policy: Policy, runtime:
         kept, series, stamps = kept[order], series[order], stamps[order]
     new = np.ones(len(kept), bool)
     new[1:] = (series[1:] != series[:-1]) | (stamps[1:] != stamps[:-1])
-    values = rows.values[kept[new]]
+    values = rows.values[kept[new]] if len(kept) else np.full(1, np.nan)  # never an empty buffer
     if not new.all():
         slots = len(values) + np.arange(len(rows))  # rows with no value claim nothing
         slots[kept] = np.cumsum(new) - 1

@@ -96,6 +96,8 @@ class Comparison(Scoring):
         (metric,), theirs, part = self.request.measures, self.theirs, scored.part
         sums = {name: scored.sums[name] for name in ("n", "zeros", metric.loss, metric.count)}
         error = finish(metric, sums)
+        if not metric.terms.probabilistic:
+            error[scored.exact()] *= 0.0
         benchmark = best(np.where(np.isfinite(error), error, np.nan)[:, theirs:])
         against = np.where(benchmark >= 0, error[np.arange(len(part)), theirs + benchmark], np.nan)
         tests = [diebold_mariano(scored, model, theirs + benchmark) for model in range(theirs)]

@@ -137,7 +137,7 @@ class Evaluation(Scoring):
         keys = arguments.check_by(self.by, ids, (STEP, CUTOFF))
         self.ids = [key for key in keys if key in ids]
         self.times = keys[len(self.ids) :]
-        self.merges = self.ids != ids or (not ids and "series" not in self.by)
+        self.merges = self.ids != ids or (not ids and "series" not in (self.by or ()))
         self.in_sample = isinstance(self.request.scheme, InSample)
         if not self.in_sample:
             self.request = replace(

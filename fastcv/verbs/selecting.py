@@ -76,6 +76,8 @@ def ranking(scored: Scored, metric: Measure) -> tuple[np.ndarray, np.ndarray, in
     sums = scored.sums
     error = finish(metric, sums)
     badness, undefined = metric.badness(error).copy(), ~np.isfinite(error)
+    if metric.ideal in (None, 0) and not metric.terms.probabilistic:
+        badness[scored.exact()] = 0.0
     if not undefined.any():
         return error, badness, 0
     badness[undefined] = np.nan
