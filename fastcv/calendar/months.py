@@ -17,16 +17,16 @@ def month_of(days: np.ndarray) -> np.ndarray:
 
 def day_in(months: np.ndarray, rule: int) -> np.ndarray:
     """The day that `rule` picks in each month."""
-    first, last = months.astype("M8[M]").astype("M8[D]"), _last_day(months)
+    first, last = _first_day(months), _first_day(months + 1) - 1
     if rule == FIRST_BUSINESS_DAY:
-        return np.busday_offset(first, 0, roll="forward").astype(np.int64)
+        return np.busday_offset(first.astype("M8[D]"), 0, roll="forward").astype(np.int64)
     if rule == LAST_BUSINESS_DAY:
-        return np.busday_offset(last, 0, roll="backward").astype(np.int64)
-    return np.minimum(first + (rule - 1), last).astype(np.int64)
+        return np.busday_offset(last.astype("M8[D]"), 0, roll="backward").astype(np.int64)
+    return np.minimum(first + (rule - 1), last)
 
 
-def _last_day(months: np.ndarray) -> np.ndarray:
-    return (months.astype("M8[M]") + 1).astype("M8[D]") - 1
+def _first_day(months: np.ndarray) -> np.ndarray:
+    return months.astype("M8[M]").astype("M8[D]").astype(np.int64)
 
 
 def nearest(days: np.ndarray, rule: int) -> tuple[np.ndarray, np.ndarray]:
