@@ -65,7 +65,7 @@ def test_matrix(bench, shape, tmp_path):
     forecasts = fc.predict(fc.Panel(frame, id=ids), fc.CV(last=9), models="naive:name=mine")
     frame.write_parquet(data)
     forecasts.write_parquet(log)
-    units, rounds = 1e6 if small else frame.height, 20 if small else 2
+    units, rounds = 1e6 if small else frame.height, 20 if small else 1 + (frame.height < 2e7)
 
     def time(name, job, rounds=rounds):
         return bench.time(name, job, units, rounds, warm=small)

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import fastcv
 from fastcv.errors import FastcvError
 from fastcv.sources.files import estimated_rows, file_batches, read_files
 from fastcv.sources.request import Columns, Format
@@ -356,3 +357,25 @@ def test_real_panels():
     hourly = read(SHARED / "m4" / "hourly_train.csv", Columns(("V1",), rest=True), rows=300)
     assert hourly.shape == (414, 961)
     assert hourly.row(0)[:2] + hourly.row(0)[-1:] == ("H1", 605, None)
+
+
+@pytest.mark.parametrize("late", ["7.5", "NA", "", '"1,007.5"', " 7.5", "n/a", "$7.5"])
+def test_a_long_file_is_read_by_the_same_rules_to_its_end(tmp_path, late, monkeypatch):
+    monkeypatch.setattr("fastcv.sources.dates.SLICE_ROWS", 100)
+    lines = [
+        f"{name},{date(2020, 1, 1) + timedelta(k)},{k}.25"
+        for name in ("b ", "007")
+        for k in range(3000)
+    ]
+    lines[-2] = f"{lines[-2].rpartition(',')[0]},{late}"
+    (path := tmp_path / "long.csv").write_text("\n".join(["unique_id,ds,y", *lines]))
+    rows = fastcv.Panel(path).to_frame()
+    value = 1007.5 if "," in late else 7.5 if "7" in late else None
+    assert rows[2998:3001].rows() == [
+        ("007", date(2028, 3, 17), value),
+        ("007", date(2028, 3, 18), 2999.25),
+        ("b", date(2020, 1, 1), 0.25),
+    ]
+    path.write_text(path.read_text() + "x")
+    with pytest.raises(FastcvError, match="line 6,001"):
+        fastcv.Panel(path)
