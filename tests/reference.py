@@ -3,6 +3,7 @@
 A series is a list with None where not observed. A model is a (family, arguments) pair.
 """
 
+import functools
 import math
 from fractions import Fraction
 from itertools import pairwise
@@ -100,6 +101,7 @@ def _moving_average(seen, window, period=1):
     return lambda target: (mean(target), variance)
 
 
+@functools.cache
 def _smoothed(values, alpha):
     level = values[0] if values else 0
     for value in values:
@@ -107,12 +109,15 @@ def _smoothed(values, alpha):
     return level
 
 
+@functools.cache
 def _best_alpha(values):
+    changes = [float(value - values[0]) for value in values]
+
     def squares(alpha):
         level, total = 0.0, 0.0
-        for value in values:
-            total += (float(value - values[0]) - level) ** 2
-            level += alpha * (float(value - values[0]) - level)
+        for change in changes:
+            total += (change - level) ** 2
+            level += alpha * (change - level)
         return total
 
     return min((k / 100 for k in range(1, 101)), key=squares)
@@ -120,7 +125,7 @@ def _best_alpha(values):
 
 def _ses(seen, alpha=None, final=False):
     """Variances come from the errors that the model made, each with the alpha of its time."""
-    values = [v for _, v in seen]
+    values = tuple(v for _, v in seen)
 
     def after(count, target):
         weight = Fraction(
@@ -144,13 +149,13 @@ def _croston(values, sba=False):
     events = [place + 1 for place, v in enumerate(values) if v]
     intervals = [b - a for a, b in zip([0, *events], events, strict=False)]
     alpha = Fraction(1, 10)
-    size = _smoothed([v for v in values if v > 0], alpha)
-    return size / _smoothed(intervals, alpha) * (Fraction(19, 20) if sba else 1) if events else 0
+    size = _smoothed(tuple(v for v in values if v > 0), alpha)
+    return size / _smoothed(tuple(intervals), alpha) * (Fraction(19, 20) if sba else 1) if events else 0
 
 
 def _tsb(values, alpha_d, alpha_p):
-    size = _smoothed([v for v in values if v > 0], Fraction(alpha_d))
-    return size * _smoothed([int(v != 0) for v in values], Fraction(alpha_p))
+    size = _smoothed(tuple(v for v in values if v > 0), Fraction(alpha_d))
+    return size * _smoothed(tuple(int(v != 0) for v in values), Fraction(alpha_p))
 
 
 def fit(model, y, first, last, in_sample=False):
