@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 
 rows = json.loads((ROOT / ".benchmarks/ratios.json").read_text())
 peers = sorted((r for r in rows if r["job"] == "Frame to result"), key=lambda r: -r["theirs"])
-ours = max(row["ours"] for row in peers)
+ours = peers[0]["ours"]
 times = [*(row["theirs"] for row in peers), ours]
 labels = [
     *(f"{r['theirs']:,.0f} ns, {r['ratio']:,.0f} times as long" for r in peers),

@@ -15,12 +15,16 @@ from yardsticks import MEASURES, polars_by_hand, scalar_loop
 
 import fastcv as fc
 
+_timed = []
+
 
 @pytest.fixture
 def ours(bench):
-    result, time = bench.time("fastcv", lambda: fc.evaluate(main_panel()), ROWS, rounds=25)
-    check_main(result, dense(main_panel()))
-    return result, time
+    """The result and its time, taken once for all three peers."""
+    if not _timed:
+        _timed.extend(bench.time("fastcv", lambda: fc.evaluate(main_panel()), ROWS, rounds=50))
+        check_main(_timed[0], dense(main_panel()))
+    return _timed
 
 
 def test_main_against_polars(bench, ours):

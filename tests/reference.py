@@ -150,7 +150,11 @@ def _croston(values, sba=False):
     intervals = [b - a for a, b in zip([0, *events], events, strict=False)]
     alpha = Fraction(1, 10)
     size = _smoothed(tuple(v for v in values if v > 0), alpha)
-    return size / _smoothed(tuple(intervals), alpha) * (Fraction(19, 20) if sba else 1) if events else 0
+    return (
+        size / _smoothed(tuple(intervals), alpha) * (Fraction(19, 20) if sba else 1)
+        if events
+        else 0
+    )
 
 
 def _tsb(values, alpha_d, alpha_p):

@@ -44,10 +44,11 @@ class Rows:
 
 
 def one_chunk(times: pl.Series, runtime: Runtime) -> pl.Series:
-    if times.n_chunks() == 1 or times.to_physical().dtype not in (pl.Int32, pl.Int64):
+    physical = None if times.n_chunks() == 1 else times.to_physical().dtype
+    if physical is None or physical not in (pl.Int32, pl.Int64):
         return times.rechunk()
-    whole = contiguous(times, type(grid_dtype := times.to_physical().dtype), runtime)
-    return pl.Series(times.name, whole, grid_dtype).cast(times.dtype)
+    whole = contiguous(times, type(physical), runtime)
+    return pl.Series(times.name, whole, physical).cast(times.dtype)
 
 
 def rows_of(table: Table, time: str, value: str, runtime: Runtime) -> Rows:

@@ -6,11 +6,12 @@ from fastcv.kernels.compiler import DONE, helper, inline, kernel
 from fastcv.kernels.memory import Floats
 from fastcv.kernels.models.protocol import Fit, Tile
 from fastcv.kernels.models.scanning import SCAN, SPARE, publish, roll, row
-from fastcv.kernels.simd import LANES, fma, known, load, ramp, splat, store, where
+from fastcv.kernels.simd import LANES, fma, known, load, present, ramp, splat, store, where
 
 GRID = 100  # alpha is one of 0.01, 0.02, ..., 1
 STATE = SCAN  # what is carried from tile to tile
-ROWS = STATE + 1
+FLAGS = STATE + 1
+ROWS = FLAGS + 4
 
 
 @inline
@@ -102,29 +103,45 @@ def ses_grid(tile: Tile, fit: Fit) -> int:
 
 
 @inline
-def _smooth_sizes(size: float, seen: bool, value: float, alpha: float) -> tuple[float, bool]:
-    """Smooth the positive values, starting from the first. No branch: demand is unpredictable."""
-    demand = value > 0.0
-    return _smooth(size, value, demand * (alpha if seen else 1.0)), seen | demand
+def _flags(fit: Fit, tile: Tile) -> tuple[Floats, Floats, Floats, Floats]:
+    """Rows of the values, and of 1 or 0 for observed, non-zero and positive.
+
+    The loops multiply by these. Demand is unpredictable, so a branch on it would cost far more.
+    """
+    publish(fit, tile)
+    roll(tile, fit.value, 1, np.nan)
+    values, near = row(fit, tile, FLAGS), tile.near
+    seen, events, sales = values + fit.pitch, values + 2 * fit.pitch, values + 3 * fit.pitch
+    for t in range(tile.begin, tile.end, LANES):
+        value = load(near, t)
+        store(values, t, known(value, 0.0))
+        store(seen, t, present(value))
+        store(events, t, where(abs(value) > 0.0, 1.0, 0.0))
+        store(sales, t, where(value > 0.0, 1.0, 0.0))
+    return values, seen, events, sales
+
+
+@inline
+def _smooth_if(
+    flag: float, level: float, first: float, value: float, alpha: float
+) -> tuple[float, float]:
+    """Smooth where `flag` is 1. `first` is 1 until then, so that the level starts at that value."""
+    return _smooth(level, value, flag * (alpha + first * (1.0 - alpha))), first * (1.0 - flag)
 
 
 @kernel
 def croston(tile: Tile, fit: Fit) -> int:
     """The smoothed size of a demand over the smoothed time between demands."""
-    publish(fit, tile)
-    roll(tile, fit.value, 1, np.nan)
-    state, y, alpha = _state(fit), tile.y, fit.settings[0]
+    values, seen, events, sales = _flags(fit, tile)
+    state, alpha = _state(fit), fit.settings[0]
     size, interval, waited = (0.0, 0.0, 0.0) if tile.fresh else (state[0], state[1], state[2])
     sizes, intervals = fit.value, row(fit, tile, SPARE)
-    sold, moved, idle = size > 0.0, interval > 0.0, int(waited)
+    unsold, unmoved = 1.0 * (size == 0.0), 1.0 * (interval == 0.0)
     for t in range(tile.begin, tile.end):
-        if y[t] == y[t]:
-            size, sold = _smooth_sizes(size, sold, y[t], alpha)
-            event = y[t] != 0.0
-            interval = _smooth(interval, idle + 1, event * (alpha if moved else 1.0))
-            moved, idle = moved | event, (idle + 1) * (not event)
-        sizes[t], intervals[t] = size, interval
-    state[0], state[1], state[2] = size, interval, idle
+        size, unsold = _smooth_if(sales[t], size, unsold, values[t], alpha)
+        interval, unmoved = _smooth_if(events[t], interval, unmoved, waited + 1.0, alpha)
+        sizes[t], intervals[t], waited = size, interval, (waited + seen[t]) * (1.0 - events[t])
+    state[0], state[1], state[2] = size, interval, waited
     for t in range(tile.begin, tile.end, LANES):
         store(sizes, t, known(load(sizes, t) / load(intervals, t), 0.0))
     return DONE
@@ -133,16 +150,13 @@ def croston(tile: Tile, fit: Fit) -> int:
 @kernel
 def tsb(tile: Tile, fit: Fit) -> int:
     """The smoothed size of a demand times the smoothed chance of one."""
-    publish(fit, tile)
-    roll(tile, fit.value, 1, np.nan)
-    state, y, value = _state(fit), tile.y, fit.value
-    alpha_d, alpha_p = fit.settings[0], fit.settings[1]
-    size, chance = (0.0, 1.0 * (y[0] != 0.0)) if tile.fresh else (state[0], state[1])
-    sold = size > 0.0
+    values, seen, events, sales = _flags(fit, tile)
+    state, value, alpha_d, alpha_p = _state(fit), fit.value, fit.settings[0], fit.settings[1]
+    size, chance = (0.0, events[0]) if tile.fresh else (state[0], state[1])
+    unsold = 1.0 * (size == 0.0)
     for t in range(tile.begin, tile.end):
-        if y[t] == y[t]:
-            size, sold = _smooth_sizes(size, sold, y[t], alpha_d)
-            chance = _smooth(chance, y[t] != 0.0, alpha_p)
+        size, unsold = _smooth_if(sales[t], size, unsold, values[t], alpha_d)
+        chance = _smooth(chance, events[t], seen[t] * alpha_p)
         value[t] = size * chance
     state[0], state[1] = size, chance
     return DONE
