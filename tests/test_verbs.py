@@ -320,3 +320,18 @@ def test_rounding_decides_neither_a_winner_nor_a_verdict():
         assert set(fc.select(lines, models=models)["model"]) == {models[0]}
     perfect = fc.predict(lines, fc.CV(), models=NAIVE).with_columns(naive="y")
     assert set(fc.compare(lines, perfect)["verdict"]) == {"unclear"}
+
+
+@pytest.mark.parametrize("place", [0, -1])
+def test_an_outlier_at_either_end_does_not_make_real_errors_pass_for_rounding(place):
+    clean = np.arange(40.0) + np.tile([0, 0.5, 0.25, 0.125], 10)
+    spoilt = clean.copy()
+    spoilt[place] = 1e20
+    scheme, models = fc.CV(cutoffs=range(10, 30)), ["zero", "naive"]
+    log = fc.predict(clean, scheme, models="zero")
+    for verb in (
+        lambda y: fc.select(y, scheme, models=models),
+        lambda y: fc.compare(y, log, models="naive"),
+        lambda y: fc.evaluate(y, scheme, models=models, metrics="acf1"),
+    ):
+        assert_frame_equal(verb(spoilt), verb(clean))

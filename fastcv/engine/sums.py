@@ -78,9 +78,12 @@ class Scored:
 
     def exact(self) -> np.ndarray:
         """[series, model]: whose errors are no more than the rounding of the series' values."""
-        part = self.part
-        ends = part.values.take([part.start, part.start + part.length - 1], mode="clip")
-        return self.sums["size"] < self.sums["n"] * (2e-15 * np.abs(ends).max(axis=0))[:, None]
+        start, length = self.part.start, self.part.length
+        places = [start, start + length // 2, start + length - 1]
+        sizes = np.nan_to_num(np.abs(self.part.values.take(places, mode="clip")))
+        # The median of the three, so that one outlier does not set the size of rounding.
+        usual = np.clip(sizes[1], np.minimum(sizes[0], sizes[2]), np.maximum(sizes[0], sizes[2]))
+        return self.sums["size"] < self.sums["n"] * (2e-15 * usual)[:, None]
 
     def of_series(self, name: str) -> np.ndarray:
         """A sum over each series' cells."""

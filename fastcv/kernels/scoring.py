@@ -5,6 +5,7 @@ import numpy as np
 from fastcv.kernels.cells import Scores, feed, step_cell
 from fastcv.kernels.compiler import DONE, inline, kernel
 from fastcv.kernels.memory import call
+from fastcv.kernels.models.protocol import Tile
 from fastcv.kernels.scales import series_scales
 from fastcv.kernels.simd import LANES, store
 from fastcv.kernels.terms import (
@@ -73,6 +74,13 @@ def _drop_short_models(block: Block) -> bool:
             slot.active, dropped = 0, True
         slot.reach = 0
     return dropped and most > 0 and not in_sample
+
+
+@inline
+def _rounding(tile: Tile) -> float:
+    """That of the series' values, judged by the smaller of two in case one is an outlier."""
+    middle, last = abs(tile.y[tile.length // 2]), abs(tile.y[tile.length - 1])
+    return 1e-15 * (middle if middle < last else last)
 
 
 @inline
@@ -159,7 +167,7 @@ def score(block: Block, scores: Scores) -> int:
                 for row in range(scores.rows):
                     _copy_row(block, scores, count, row, row, 0.0)
                 continue
-            noise = 1e-15 * tile.y[tile.length - 1] if usable else 0.0  # the values' rounding
+            noise = _rounding(tile) if usable else 0.0
             run.recentring = _finish_sequences(block, scores, count, noise) and not run.recentring
             if not run.recentring:
                 break
