@@ -15,6 +15,7 @@ R = TypeVar("R")
 BLOCK = 6_500_000  # large enough that Python's share of it is small
 SMALLEST_BLOCK = 300_000
 SERIES = 100  # what a series costs before its first row
+MATCHED = 12  # what a row of a user's forecasts costs
 STORED = 40  # what a value costs that is kept, and not just added up
 
 

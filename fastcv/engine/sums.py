@@ -14,7 +14,7 @@ from fastcv.engine import blocks
 from fastcv.engine.measuring import finished_columns, loss_columns
 from fastcv.engine.origins import Origins, forecasts_each, origins_of
 from fastcv.engine.supplied import SuppliedBlock, bound_level, check_bounds, z_of
-from fastcv.engine.workspace import Supplied, Workspace, floats, padded
+from fastcv.engine.workspace import Supplied, Workspace, floats, padded, rounded_up
 from fastcv.kernels import masking, scales, scoring
 from fastcv.kernels import terms as term_kernels
 from fastcv.kernels.cells import Scores
@@ -102,19 +102,8 @@ def score_blocks(
 ) -> Iterator[R]:
     """Score each block, and `finish` it while it is still in its thread's cache."""
     matched = None if forecasts is None else Matched(forecasts, part, runtime)
-    if matched is None:
-        targets = forecasts_each(request.scheme, part)
-    else:
+    if matched is not None:
         check_bounds(matched.layout.models, request.terms, runtime.notices)
-        targets = np.diff(matched.bounds)
-    cells = targets if request.by_origin else request.by_step * np.minimum(targets, part.length)
-    if matched is None and not request.by_origin:
-        cells = np.minimum(cells, getattr(request.scheme, "h", 1))
-    targets = targets * (1 if matched is None else 12) + cells * (
-        blocks.STORED // 4 if request.finished else blocks.STORED
-    )  # matching is work
-    window = getattr(request.scheme, "window", None) or 0
-    work = blocks.work_of(part, request.models, targets, window)
 
     def job(series: slice) -> R:
         block = part[series]
@@ -126,7 +115,19 @@ def score_blocks(
             supplied.check_repeats()
             return finish(scored)
 
-    return blocks.run_blocks(part, work, job, runtime, pooled=pooled)
+    return blocks.run_blocks(part, _work(part, request, matched), job, runtime, pooled=pooled)
+
+
+def _work(part: Part, request: Request, matched: Matched | None) -> np.ndarray:
+    """Each series' work: its rows, its forecasts, and the cells that it keeps."""
+    targets = forecasts_each(request.scheme, part) if matched is None else np.diff(matched.bounds)
+    cells = targets if request.by_origin else request.by_step * np.minimum(targets, part.length)
+    if matched is None and not request.by_origin:
+        cells = np.minimum(cells, getattr(request.scheme, "h", 1))
+    per_target = 1 if matched is None else blocks.MATCHED
+    per_cell = blocks.STORED // 4 if request.finished else blocks.STORED
+    window = getattr(request.scheme, "window", None) or 0
+    return blocks.work_of(part, request.models, targets * per_target + cells * per_cell, window)
 
 
 def _score(part: Part, origins: Origins, request: Request, supplied: list[Supplied]) -> Scored:
@@ -171,10 +172,10 @@ def _storage(
     request: Request, series: int, cells: int, most: int, models: int
 ) -> tuple[dict[str, Any], int, dict[str, Any]]:
     """The sums by name, the distance between their rows, and what tells the driver of them."""
-    held = -(-(most if request.finished else cells) // LANES) * LANES + LANES
+    held = rounded_up(most if request.finished else cells) + LANES
     pitch = held * models
     if request.finished and not request.by_origin:
-        pitch = -(-most * models // LANES) * LANES  # every series clears it, so no more than this
+        pitch = rounded_up(most * models)  # every series clears it, so no more than this
     check_fits(8 * pitch * len(request.rows), "One series' scores", "Leave cutoff or h out of by=.")
     table = floats(len(request.rows) * pitch).reshape(-1, pitch)
     rows = dict(zip(request.rows, table, strict=True))

@@ -76,7 +76,7 @@ class SuppliedBlock:
                 bounds=bounds, origin=origin, step=step, layers=layers,
                 owner=owner, model=-1 if owner is None else number,
             )  # fmt: skip
-            self.models.append(Supplied(model.name, given.given.address, rows, len(layers)))
+            self.models.append(Supplied(given.given.address, rows, len(layers)))
 
     def _layers(self, model: Given, terms: Sequence[Terms]) -> list[np.ndarray]:
         """The forecast, its variance, and two bounds for each group of terms that uses any."""

@@ -1,4 +1,4 @@
-"""The structs that the kernels work in. Every buffer is sized here: kernels check no bounds."""
+"""The structs that the models work in, and how buffers are sized: kernels check no bounds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +20,10 @@ from fastcv.runtime import check_fits
 TILE = 1024  # periods: a dozen rows this long stay in the first two levels of cache
 
 
+def rounded_up(count: int, unit: int = LANES) -> int:
+    return -(-count // unit) * unit
+
+
 def padded(count: int) -> int:
     """Room for `count` values and a last vector, such that rows do not share cache sets."""
     return (count + 2 * LANES + 7) // 16 * 16 + 8
@@ -31,7 +35,7 @@ def floats(count: int, make: Callable[[int], np.ndarray] = np.zeros) -> np.ndarr
     NumPy asks for huge pages from 4 MB up. Touching small ones costs as much as a model.
     """
     unit = 8 if count < 1 << 17 else 1 << 18
-    array = make(-(-count // unit) * unit + unit)
+    array = make(rounded_up(count, unit) + unit)
     return array[(first := -address_of(array) // 8 % unit) : first + count]
 
 
@@ -62,7 +66,6 @@ class Shape:
 class Supplied:
     """A model whose forecasts a kernel only copies."""
 
-    name: str
     kernel: int
     context: Any
     layers: int
@@ -84,7 +87,7 @@ class Workspace:
         longest = max(int(part.length.max()), 1)
         closed = [model for model in models if isinstance(model, ClosedForm)]
         reaches = [max(model.season, model.recipe(True).memory) for model in closed]
-        span = -(-max(TILE, origins.window, *reaches) // LANES) * LANES
+        span = rounded_up(max(TILE, origins.window, *reaches))
         self.shape = shape = Shape(
             span=span,
             periods=min(span, longest),
@@ -180,7 +183,7 @@ def _tile(shape: Shape, origins: int) -> Tile:
 
 
 def _fit(recipe: Recipe, period: int, shape: Shape) -> Fit:
-    halo = -(-period // LANES) * LANES + LANES
+    halo = rounded_up(period) + LANES
     pitch = padded(max(2 * halo + shape.periods, SHORTEST_ROW))
     fuller = (shape.window - 1) % period + 1 if shape.window else period
     work = floats(recipe.rows * pitch * (1 + (fuller < period)))

@@ -89,7 +89,6 @@ class Comparison(Scoring):
         super().prepare(part, layout, runtime)
         arguments.check_names(part.keys.columns, [*_COLUMNS, *[WEIGHT] * self.weights])
         self.theirs = len(self.names) - len(self.request.models)
-        self.ids = part.keys.columns
 
     def rows(self, scored: Scored, runtime: Runtime) -> pl.DataFrame:
         """Until `merge`, a verdict only says which way the losses lean."""

@@ -28,15 +28,11 @@ def each_window(tile: Tile, slot: Slot) -> int:
         first = max(origin - tile.window + 1, 0)
         while first <= origin and tile.y[first] != tile.y[first]:
             first += 1
-        base, model.cube = np.nan, model.mean
+        base, model.cube, model.cube_stride = np.nan, model.mean, model.stride
         if first <= origin:
             window.y, window.length = tile.y + first, origin - first + 1
             window.complete, window.serial = tile.complete, window.serial + 1
-            window.origins[0], model.cube, model.cube_stride = (
-                origin - first,
-                model.mean,
-                model.stride,
-            )
+            window.origins[0] = origin - first
             load_tile(window, 0, 0)
             call(model.kernel, window, model)
             base = window.y[0] if model.shifted else 0.0
