@@ -7,9 +7,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from fastcv import models
-from fastcv.errors import FastcvError, FastcvWarning
+from fastcv.errors import FastcvError
 from fastcv.metrics import Scale
 from fastcv.models import *  # noqa: F403
+from fastcv.notices import FastcvWarning
 from fastcv.schemes import CV, Future, Holdout, InSample
 
 if TYPE_CHECKING:

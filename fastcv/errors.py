@@ -8,7 +8,24 @@ from typing import cast
 
 
 class FastcvError(ValueError):
-    """Bad input or usage. The message says how many offend, the first offender and the fix."""
+    """Bad input or usage. The message says how many offend, the first offender and the fix.
+
+    Code reads the fields, never the message.
+    kind: a short name for what went wrong.
+    count: how many rows, cells or series offend, where they can be counted.
+    options: the arguments that the message suggests.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        kind: str = "usage",
+        count: int | None = None,
+        options: tuple[str, ...] = (),
+    ) -> None:
+        super().__init__(message)
+        self.kind, self.count, self.options = kind, count, options
 
 
 class MissingColumn(FastcvError):
@@ -20,10 +37,6 @@ class MissingColumn(FastcvError):
 
     def __str__(self) -> str:
         return f"{self.absence} Name the columns with id=, time= and value= of a Panel."
-
-
-class FastcvWarning(UserWarning):
-    """Everything that one call adjusted or left unscored, with counts."""
 
 
 def counted(count: int, noun: str) -> str:

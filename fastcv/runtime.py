@@ -4,10 +4,8 @@ import contextlib
 import functools
 import os
 import re
-import sys
 import threading
-import warnings
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from numbers import Real
@@ -16,8 +14,9 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from fastcv.errors import FastcvError, FastcvWarning, check_count, counted
+from fastcv.errors import FastcvError, check_count
 from fastcv.forking import check_usable
+from fastcv.notices import Notices
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,43 +26,6 @@ _LIBRARY_BYTES = 300e6  # what Python, Polars and numba take before any data
 _BLOCK_BYTES = 64e6  # a block's result, and the working space that made it
 _TICK = 0.1  # seconds
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
-
-
-class Notices:
-    """Counts of all that was adjusted or left unscored, for the call's one warning."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[tuple[str, str]] = Counter()
-        self._lock = threading.Lock()
-
-    def add(self, count: int, noun: str, rest: str) -> None:
-        """Note, say, (3, "missing period", "inside series")."""
-        if count:
-            with self._lock:
-                self.counts[noun, rest] += int(count)
-
-    def remark(self, text: str) -> None:
-        """Note something that has no count."""
-        self.add(1, "", text)
-
-    def absorb(self, other: "Notices") -> None:
-        with self._lock:
-            self.counts.update(other.counts)
-
-    def lines(self) -> list[str]:
-        return sorted(
-            f"{counted(count, noun)} {rest}" if noun else rest
-            for (noun, rest), count in self.counts.items()
-        )
-
-    def warn(self) -> None:
-        if not self.counts:
-            return
-        frame: Any = sys._getframe()
-        level = 1
-        while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastcv."):
-            frame, level = frame.f_back, level + 1
-        warnings.warn("; ".join(self.lines()) + ".", FastcvWarning, stacklevel=level)
 
 
 class Runtime:

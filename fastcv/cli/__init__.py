@@ -9,7 +9,8 @@ from typing import Any
 
 from fastcv.cli.display import printable
 from fastcv.cli.parser import make_parser
-from fastcv.errors import FastcvError, FastcvWarning
+from fastcv.errors import FastcvError
+from fastcv.notices import FastcvWarning
 
 CHECK_FAILED, BAD_INPUT, SYSTEM_FAILED = 1, 2, 3
 _OPTIONS = ("id", "time", "value", "freq", "gaps", "duplicates", "date_format", "decimal",

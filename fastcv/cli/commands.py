@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 import fastcv
-from fastcv import outputs
 from fastcv.cli.display import as_table
 from fastcv.engine.warmup import compiling_ahead, warm_up
 from fastcv.errors import FastcvError
+from fastcv.io import outputs
 from fastcv.metrics import Scale, measure
 from fastcv.panel.panel import files_of
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme

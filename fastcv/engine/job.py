@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from fastcv.panel.forecasts import Forecasts, Layout
-from fastcv.panel.part import Part
+from fastcv.forecasts.layout import Forecasts, Layout
+from fastcv.panel.block import Part
 from fastcv.runtime import Runtime
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastcv.columns.grouping import bounds_of, ranges
+from fastcv.io.frames import stated_times
+from fastcv.io.request import Format
 from fastcv.kernels import placing
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
-from fastcv.sources.frames import stated_times
-from fastcv.sources.request import Format
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from fastcv.engine.measuring import finished_columns, loss_columns
 from fastcv.engine.origins import Origins, forecasts_each, origins_of
 from fastcv.engine.supplied import SuppliedBlock, bound_level, check_bounds, z_of
 from fastcv.engine.workspace import Supplied, Workspace, floats, padded, rounded_up
+from fastcv.forecasts.layout import Forecasts, Matched
 from fastcv.kernels import masking, scales, scoring
 from fastcv.kernels import terms as term_kernels
 from fastcv.kernels.cells import Scores
@@ -24,8 +25,7 @@ from fastcv.kernels.simd import LANES
 from fastcv.kernels.tiling import OK, TOO_SHORT
 from fastcv.metrics import POINT, Measure, Scale, Terms
 from fastcv.models.base import Model
-from fastcv.panel.forecasts import Forecasts, Matched
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.runtime import Runtime, check_fits
 from fastcv.schemes import Scheme
 

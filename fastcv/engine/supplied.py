@@ -9,11 +9,11 @@ from fastcv.columns.grouping import name_of, ranges
 from fastcv.engine.origins import Origins
 from fastcv.engine.workspace import Supplied
 from fastcv.errors import FastcvError
+from fastcv.forecasts.layout import MODEL, Given, Matched
 from fastcv.kernels.models import given
 from fastcv.metrics import Terms
-from fastcv.panel.forecasts import MODEL, Given, Matched
-from fastcv.panel.part import Part
-from fastcv.runtime import Notices
+from fastcv.notices import Notices
+from fastcv.panel.block import Part
 
 
 def z_of(level: float) -> float:
@@ -42,10 +42,13 @@ def check_bounds(models: Sequence[Given], terms: Sequence[Terms], notices: Notic
             )
         for model in models:
             if model.name in lacking:
-                notices.remark(f"{model.name} has no interval for some measures, which are null")
+                notices.remark(
+                    "no_interval", f"{model.name} has no interval for some measures, which are null"
+                )
             elif level and level not in model.bounds:
                 notices.remark(
-                    f"the quantiles of {model.name} are taken from a normal distribution"
+                    "assumed_normal",
+                    f"the quantiles of {model.name} are taken from a normal distribution",
                 )
 
 

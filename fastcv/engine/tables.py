@@ -8,7 +8,7 @@ import polars as pl
 
 from fastcv.columns.buffers import take
 from fastcv.kernels.tiling import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
-from fastcv.runtime import Notices
+from fastcv.notices import Notices
 
 STATUSES = {OK: "ok", TOO_SHORT: "too_short", NON_FINITE: "non_finite", FIT_FAILED: "fit_failed"}
 _REASONS = {
@@ -61,4 +61,4 @@ def note_unscored(status: np.ndarray, notices: Notices) -> None:
     """Count the series that any model left out, from [series, model] statuses."""
     if status.any():
         for code, reason in _REASONS.items():
-            notices.add((status == code).any(axis=1).sum(), "series", reason)
+            notices.add(STATUSES[code], (status == code).any(axis=1).sum(), "series", reason)

@@ -11,7 +11,7 @@ from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.errors import FastcvError, counted
 from fastcv.kernels import placing
 from fastcv.panel import duplicates, frequency, limits
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.panel.rows import Policy, Rows, sorting
 from fastcv.runtime import Runtime
 
@@ -45,7 +45,7 @@ def inspected(part: Part, runtime: Runtime) -> Part:
         name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names
     }
     part = replace(part, **joined) if len(pieces) > 1 else pieces[0]
-    runtime.notices.add(part.missing.sum(), "missing period", "inside series")
+    runtime.notices.add("missing_periods", part.missing.sum(), "missing period", "inside series")
     return part
 
 
@@ -215,11 +215,12 @@ class _Placer:
         if len(values) - absent < len(ticks):
             slots = self._slots(ticks, first, start)
             duplicates.merge(self.rows, slots, values, self.policy.duplicates, notices)
-        notices.add(absent * zero, "absent period", "taken as 0")
+        notices.add("zero_filled", absent * zero, "absent period", "taken as 0")
         suspect = self.policy.freq is not None and 2 * absent > len(values)
         if suspect and (likely := frequency.likelier_frequency(self.rows, self.calendar)):
             notices.remark(
-                f'freq="{self.policy.freq}" was given, but the stamps look like "{likely}"'
+                "unlikely_frequency",
+                f'freq="{self.policy.freq}" was given, but the stamps look like "{likely}"',
             )
 
     def _place_strays(self, ticks: np.ndarray) -> Part:
@@ -235,7 +236,9 @@ class _Placer:
             self._refuse(strays, "off the grid")
         part = self._place(ticks := ticks - away)
         assert part is not None and part.first is not None
-        self.runtime.notices.add(strays.sum(), "stamp", f"moved to the {calendar.freq} grid")
+        self.runtime.notices.add(
+            "moved_stamps", strays.sum(), "stamp", f"moved to the {calendar.freq} grid"
+        )
         if not shifted.any():
             return part
         # Keep the stamps that daylight saving shifted, so that results join back to the data.

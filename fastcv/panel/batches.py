@@ -10,9 +10,9 @@ from typing import Any
 import polars as pl
 
 from fastcv.errors import FastcvError, counted
+from fastcv.io.frames import Table, as_times, is_path, read_table
+from fastcv.io.request import Columns, Format
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import Table, as_times, is_path, read_table
-from fastcv.sources.request import Columns, Format
 
 _WHOLE_BYTES = 24  # a cell's cost in a table that is read whole, with that of arranging it
 _BATCH_BYTES = 64  # the same in a batch: readers and allocators hold on to earlier ones
@@ -44,8 +44,8 @@ class Batches:
 def read_within(source: Any, columns: Columns, format: Format, runtime: Runtime) -> Table | Batches:
     width, rows = max(len(columns.names), 3), None
     if is_path(source):
-        from fastcv.sources import files
-        from fastcv.sources.paths import list_paths
+        from fastcv.io import files
+        from fastcv.io.paths import list_paths
 
         # The other columns of a file are not known yet: assume a few models with intervals.
         width += 12 * columns.rest
@@ -124,7 +124,7 @@ def _parsed(
     if not text:
         yield from frames
         return
-    from fastcv.sources import cells, conversion, dates, tables
+    from fastcv.io import cells, conversion, dates, tables
 
     def blocks(frames: Iterable[pl.DataFrame]) -> Iterator[tables.Block]:
         first = 0

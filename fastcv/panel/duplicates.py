@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, counted
+from fastcv.notices import Notices
 from fastcv.panel.rows import Rows
-from fastcv.runtime import Notices
 
 
 def merge(rows: Rows, slots: np.ndarray, values: np.ndarray, rule: str, notices: Notices) -> None:
@@ -34,4 +34,4 @@ def merge(rows: Rows, slots: np.ndarray, values: np.ndarray, rule: str, notices:
             merged = np.add.reduceat(value, first) / (last - first + 1 if rule == "mean" else 1)
     values[slot[first]] = merged
     how = "counted once" if rule == "error" else f'merged by duplicates="{rule}"'
-    notices.add(repeats, "repeated row", how)
+    notices.add("repeated_rows", repeats, "repeated row", how)

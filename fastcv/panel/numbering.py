@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.grouping import Grouping, group_rows
-from fastcv.panel.forecasts import series_numbers
+from fastcv.forecasts.layout import series_numbers
+from fastcv.io.request import Format
 from fastcv.panel.spilling import Batch, Spill
 from fastcv.runtime import Runtime
-from fastcv.sources.request import Format
 
 
 class Numbering:

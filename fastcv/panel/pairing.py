@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, MissingColumn
-from fastcv.panel import forecasts as tables
+from fastcv.forecasts import layout as tables
+from fastcv.forecasts.layout import CUTOFF, MODEL, STEP, Forecasts, Layout, Source
+from fastcv.io.frames import Table, as_numbers, read_table
+from fastcv.io.request import Columns, Format
 from fastcv.panel.batches import Batches, batch_rows, read_within
-from fastcv.panel.forecasts import CUTOFF, MODEL, STEP, Forecasts, Layout, Source
+from fastcv.panel.block import Part
 from fastcv.panel.panel import Panel, may_stream
-from fastcv.panel.part import Part
 from fastcv.panel.shapes import is_label
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import Table, as_numbers, read_table
-from fastcv.sources.request import Columns, Format
 
 Pairs = Iterator[tuple[Part, Forecasts | None]]
 

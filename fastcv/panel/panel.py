@@ -11,14 +11,14 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError
+from fastcv.forecasts.layout import series_numbers
+from fastcv.io.frames import is_from, is_path, read_table
+from fastcv.io.request import Columns, Format
 from fastcv.panel import shapes
 from fastcv.panel.arranging import arrange, inspected
-from fastcv.panel.forecasts import series_numbers
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.panel.rows import Policy, rows_of
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import is_from, is_path, read_table
-from fastcv.sources.request import Columns, Format
 
 if TYPE_CHECKING:
     from fastcv.panel.streaming import StoredParts
@@ -123,7 +123,7 @@ class Panel:
         self.files = files_of(source)
         if self.distributed is None:
             self._held = _read(source, reading, runtime)
-        self.notices = runtime.notices.lines()
+        self.notices = list(map(str, runtime.notices))
 
     @property
     def _series(self) -> Part | StoredParts:
@@ -197,8 +197,8 @@ def files_of(source: Any) -> list[str]:
         return source.files
     if not is_path(source):
         return []
-    from fastcv.sources.paths import list_paths
-    from fastcv.sources.tables import reading
+    from fastcv.io.paths import list_paths
+    from fastcv.io.tables import reading
 
     with reading(str(source)):
         return [os.path.abspath(path) for path in list_paths(source) if path != "-"]

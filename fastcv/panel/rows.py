@@ -9,8 +9,8 @@ from fastcv.calendar import Calendar, grid
 from fastcv.columns.buffers import contiguous, take
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError, check_choice
+from fastcv.io.frames import Table
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import Table
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import polars as pl
 from fastcv.calendar import Calendar
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError
-from fastcv.panel.part import Part
+from fastcv.io import dates, headers
+from fastcv.io.frames import Table, as_numbers, is_path
+from fastcv.io.request import Format
+from fastcv.panel.block import Part
 from fastcv.panel.rows import Rows
 from fastcv.runtime import Runtime
-from fastcv.sources import dates, headers
-from fastcv.sources.frames import Table, as_numbers, is_path
-from fastcv.sources.request import Format
 
 
 def is_array(source: Any) -> bool:

@@ -16,9 +16,9 @@ import polars as pl
 from fastcv.columns.buffers import contiguous
 from fastcv.columns.grouping import Grouping, bounds_of
 from fastcv.errors import FastcvError
+from fastcv.io.request import Format
 from fastcv.panel.batches import TimeKeys
 from fastcv.runtime import Runtime
-from fastcv.sources.request import Format
 
 
 @dataclass(frozen=True)

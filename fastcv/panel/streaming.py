@@ -12,15 +12,15 @@ from fastcv.calendar import Calendar, grid
 from fastcv.calendar.inference import is_rare
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError
+from fastcv.io.request import Columns, Format
 from fastcv.panel import frequency
 from fastcv.panel.arranging import OffGrid, arrange
 from fastcv.panel.batches import Batches, batch_rows, offenders, read_within, summed, whole_rows
+from fastcv.panel.block import Part
 from fastcv.panel.numbering import Numbering
-from fastcv.panel.part import Part
 from fastcv.panel.rows import Policy, Rows, rows_of
 from fastcv.panel.spilling import Spill, Store, Stored, edges_of
 from fastcv.runtime import Runtime
-from fastcv.sources.request import Columns, Format
 
 _WIDTH = 3  # a row's id, time and value
 _SERIES_ROWS = 2  # what a series costs while it is arranged, in rows
@@ -208,7 +208,7 @@ class _Attempt:
                 self._rival = frequency.inferred(rows, self._policy, thorough=True)
 
     def _moved(self) -> int:
-        return sum(n for (noun, _), n in self.runtime.notices.counts.items() if noun == "stamp")
+        return self.runtime.notices.count("moved_stamps")
 
     def better_calendar(self) -> Calendar | None:
         """None if the stamps off the grid are so few, in the whole panel, as to be mistakes."""

@@ -8,8 +8,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from fastcv import outputs
 from fastcv.errors import FastcvError, require
+from fastcv.io import outputs
 from fastcv.plot.labels import MINUS, shortened
 
 if TYPE_CHECKING:

@@ -4,10 +4,9 @@ import contextlib
 import threading
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
-from fastcv.errors import FastcvWarning
-from fastcv.runtime import Notices
+from fastcv.notices import FastcvWarning, Notices
 
 _FILTERS = threading.RLock()  # the warning filters belong to the whole process
 
@@ -22,8 +21,8 @@ def gathered() -> Iterator[Notices]:
         def keep(message: Warning | str, category: type[Warning], *place: Any) -> None:
             if category is not FastcvWarning or threading.get_ident() != thread:
                 return show(message, category, *place)
-            for line in str(message).removesuffix(".").split("; "):
-                notices.remark(line)
+            for notice in cast(FastcvWarning, message).notices:
+                notices.remark(notice.kind, str(notice))
 
         warnings.simplefilter("always", FastcvWarning)
         warnings.showwarning = keep  # type: ignore[assignment]

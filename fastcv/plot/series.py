@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, check_count
+from fastcv.forecasts.layout import CUTOFF, STEP, Source
 from fastcv.models import Models
-from fastcv.panel.forecasts import CUTOFF, STEP, Source
 from fastcv.panel.panel import Panel
 from fastcv.plot import canvas
 from fastcv.plot.canvas import Destination, Size

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from fastcv import outputs
 from fastcv.errors import FastcvError, counted, require
+from fastcv.forecasts.layout import MODEL
+from fastcv.io import outputs
 from fastcv.metrics import Measure
-from fastcv.panel.forecasts import MODEL
 from fastcv.plot import labels
 from fastcv.plot.canvas import Destination
 from fastcv.plot.inputs import chosen_measure, key_names, measures_in, result_table

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, counted
-from fastcv.panel.forecasts import MODEL, STEP
+from fastcv.forecasts.layout import MODEL, STEP
 from fastcv.plot import canvas
 from fastcv.plot.canvas import Destination, Size
 from fastcv.plot.inputs import chosen_measure, key_names, one_key, result_table

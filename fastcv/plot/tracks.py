@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.engine.job import Job
-from fastcv.models import Model
-from fastcv.panel.forecasts import (
+from fastcv.forecasts.layout import (
     CUTOFF,
     MODEL,
     STEP,
@@ -21,9 +20,11 @@ from fastcv.panel.forecasts import (
     Source,
     series_numbers,
 )
+from fastcv.models import Model
+from fastcv.notices import Notices
+from fastcv.panel.block import NO_MATCH, Part
 from fastcv.panel.panel import Panel, Reading
-from fastcv.panel.part import NO_MATCH, Part
-from fastcv.runtime import Notices, Runtime
+from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs.execution import Options, execute
 from fastcv.verbs.predicting import predict

@@ -9,7 +9,7 @@ import polars as pl
 
 from fastcv import plot
 from fastcv.errors import counted
-from fastcv.panel.forecasts import STEP
+from fastcv.forecasts.layout import STEP
 from fastcv.plot import canvas
 from fastcv.plot.labels import MISSING, number, percent, series_name
 from fastcv.plot.notices import gathered

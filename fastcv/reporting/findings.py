@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 
 from fastcv.engine.sums import Request
+from fastcv.forecasts.layout import MODEL, STEP, Source
 from fastcv.metrics import Measure, Scale
 from fastcv.models import Model, Naive
-from fastcv.panel.forecasts import MODEL, STEP, Source
 from fastcv.panel.panel import Panel
 from fastcv.plot.inputs import key_names
 from fastcv.schemes import CV, Scheme

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from importlib import resources
 from typing import Any
 
-from fastcv import __version__, outputs
+from fastcv import __version__
 from fastcv.errors import FastcvError, require
+from fastcv.forecasts.layout import Source
+from fastcv.io import outputs
 from fastcv.metrics import Scale, loss_measure
 from fastcv.models import Models
-from fastcv.panel.forecasts import Source
 from fastcv.panel.panel import Panel, files_of
 from fastcv.plot.notices import gathered
 from fastcv.plot.styled import HTML_ENDINGS
@@ -69,8 +70,8 @@ def report(
             Question(panel, source, scheme, checked, measure, alpha, scale, by, options)
         )
     for line in panel.notices:
-        notices.remark(line)
-    page = _page(findings, notices.lines(), title or "Forecast report")
+        notices.remark("data", line)
+    page = _page(findings, list(map(str, notices)), title or "Forecast report")
     notices.warn()  # first, so that no file is left where warnings are errors
     if output is not None:
         with outputs.replacing(output) as file:

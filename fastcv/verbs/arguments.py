@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fastcv.errors import FastcvError
 from fastcv.metrics import Measure, Scale
 from fastcv.models import DEFAULT, REGISTRY, Model, Models, parse_model
-from fastcv.runtime import Notices
+from fastcv.notices import Notices
 from fastcv.schemes import CV, Future, Scheme
 
 
@@ -61,10 +61,12 @@ def needs_intervals(measures: Sequence[Measure]) -> bool:
 
 def note_no_intervals(scheme: Scheme, models: Sequence[Model], notices: Notices) -> None:
     if isinstance(scheme, CV) and scheme.total:
-        notices.remark("totals have no interval formula, so what needs one is null")
+        notices.remark("no_interval", "totals have no interval formula, so what needs one is null")
     for model in models:
         if not model.has_intervals:
-            notices.remark(f"{model.name} has no interval formula, so what needs one is null")
+            notices.remark(
+                "no_interval", f"{model.name} has no interval formula, so what needs one is null"
+            )
 
 
 def check_by(by: str | Sequence[str], ids: Sequence[str], others: Sequence[str]) -> list[str]:

@@ -13,10 +13,10 @@ from fastcv.engine.job import Job
 from fastcv.engine.measuring import finish, finished_name
 from fastcv.engine.sums import Request, Scored, score_blocks
 from fastcv.errors import FastcvError
+from fastcv.forecasts.layout import CUTOFF, STEP, Forecasts, Layout, Source
 from fastcv.metrics import Scale
 from fastcv.models import Models
-from fastcv.panel.forecasts import CUTOFF, STEP, Forecasts, Layout, Source
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs import arguments
@@ -100,7 +100,9 @@ class Scoring(Job):
             status = scored.status
             if forecasts is not None:
                 unmatched = (scored.origins.count == 0) & (scored.part.infinite == 0)
-                runtime.notices.add(unmatched.sum(), "series", "with no forecast to score")
+                runtime.notices.add(
+                    "no_forecast", unmatched.sum(), "series", "with no forecast to score"
+                )
                 status = status[~unmatched]
             tables.note_unscored(status, runtime.notices)
             return self.rows(scored, runtime)

@@ -8,8 +8,8 @@ import polars as pl
 
 from fastcv.engine.job import Job
 from fastcv.errors import FastcvError
-from fastcv.outputs import Target, check_not_input, check_target, write
-from fastcv.panel.forecasts import Source
+from fastcv.forecasts.layout import Source
+from fastcv.io.outputs import Target, check_not_input, check_target, write
 from fastcv.panel.pairing import paired
 from fastcv.panel.panel import Panel, files_of, is_distributed
 from fastcv.runtime import Runtime, check_fits
@@ -42,7 +42,7 @@ def execute(job: Job, data: Any, source: Source | None, **options: Any) -> pl.Da
     if panel.distributed is not None:
         if output is not None:
             raise FastcvError("With a Spark or Dask frame, write the result with its own writer.")
-        from fastcv.cluster.running import run_on_cluster
+        from fastcv.backends.running import run_on_cluster
 
         return run_on_cluster(job, panel, source, options.get("threads") or 1)
     if source is not None and is_distributed(source.table):

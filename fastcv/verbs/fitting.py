@@ -11,10 +11,10 @@ from fastcv.engine.forecasting import criteria as information_criteria
 from fastcv.engine.forecasting import fit_block, residual_statistics
 from fastcv.engine.job import Job
 from fastcv.errors import check_choice
+from fastcv.forecasts.layout import Forecasts, Layout
 from fastcv.kernels.models.protocol import FREEDOM, SIGMA2
 from fastcv.models import Model, Models
-from fastcv.panel.forecasts import Forecasts, Layout
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.runtime import Runtime
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute

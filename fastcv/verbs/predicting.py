@@ -14,13 +14,13 @@ from fastcv.engine.job import Job
 from fastcv.engine.origins import forecasts_each, origins_of
 from fastcv.engine.supplied import z_of
 from fastcv.errors import FastcvError
+from fastcv.forecasts.layout import CUTOFF, MODEL, STEP, Forecasts, Layout, series_numbers
+from fastcv.io.frames import read_table
+from fastcv.io.request import Columns, Format
 from fastcv.models import Model, Models
-from fastcv.panel.forecasts import CUTOFF, MODEL, STEP, Forecasts, Layout, series_numbers
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import Scheme
-from fastcv.sources.frames import read_table
-from fastcv.sources.request import Columns, Format
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute
 
@@ -127,7 +127,9 @@ class Prediction(Job):
             tables.note_unscored(found.status, runtime.notices)
         else:
             tables.note_unscored(found.status[chosen >= 0], runtime.notices)
-            runtime.notices.add((chosen < 0).sum(), "series", "with no winner, so no forecast")
+            runtime.notices.add(
+                "no_winner", (chosen < 0).sum(), "series", "with no winner, so no forecast"
+            )
             columns.append(tables.labels(MODEL, [None, *self.names], chosen[series] + 1))
         columns += map(tables.numbers, self.stems, found.mean)
         for stem, mean, deviation in zip(self.stems, found.mean, found.deviation, strict=True):

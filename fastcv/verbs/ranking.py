@@ -11,10 +11,10 @@ from fastcv.engine import pooling, tables
 from fastcv.engine.measuring import finish
 from fastcv.engine.sums import Request, Scored
 from fastcv.errors import FastcvError
+from fastcv.forecasts.layout import Layout, Source
 from fastcv.metrics import Scale, loss_measure
 from fastcv.models import Models, Naive
-from fastcv.panel.forecasts import Layout, Source
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, Scheme
 from fastcv.verbs import arguments

@@ -12,10 +12,10 @@ from fastcv.engine.forecasting import count_by_series, criteria, fit_block, resi
 from fastcv.engine.measuring import finish
 from fastcv.engine.sums import Scored
 from fastcv.errors import FastcvError
+from fastcv.forecasts.layout import Layout
 from fastcv.metrics import Measure, Scale, measure
 from fastcv.models import Model, Models
-from fastcv.panel.forecasts import Layout
-from fastcv.panel.part import Part
+from fastcv.panel.block import Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs import arguments
@@ -121,7 +121,9 @@ class Selection(Scoring):
     def rows(self, scored: Scored, runtime: Runtime) -> pl.DataFrame:
         (metric,) = self.request.measures
         error, badness, stuck = ranking(scored, metric)
-        runtime.notices.add(stuck, "series", f"ranked by mae, where {metric.name} is undefined")
+        runtime.notices.add(
+            "ranked_by_mae", stuck, "series", f"ranked by mae, where {metric.name} is undefined"
+        )
         return _winners(scored.part, self.names, error, badness, scored.sums["n"], scored.status)
 
 

@@ -12,12 +12,13 @@ import polars as pl
 from fastcv.columns.buffers import as_polars, contiguous
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError, check_count, counted
-from fastcv.panel.part import NO_MATCH, Part
+from fastcv.io.frames import Table, as_numbers, like_times, stated_times
+from fastcv.io.request import Columns, Format
+from fastcv.notices import Notices
+from fastcv.panel.block import NO_MATCH, Part
 from fastcv.panel.rows import one_chunk
 from fastcv.panel.shapes import is_label
-from fastcv.runtime import Notices, Runtime
-from fastcv.sources.frames import Table, as_numbers, like_times, stated_times
-from fastcv.sources.request import Columns, Format
+from fastcv.runtime import Runtime
 
 CUTOFF, STEP, MODEL = "cutoff", "h", "model"
 _BOUND = re.compile(r"(?:(.*)[-_])??(lo|hi)[-_]?(\d+(?:\.\d+)?)")
@@ -146,7 +147,9 @@ class Forecasts:
 
 
 def note_strangers(rows: int, notices: Notices) -> None:
-    notices.add(rows, "forecast row", "left out, of series that are not in the data")
+    notices.add(
+        "unknown_series", rows, "forecast row", "left out, of series that are not in the data"
+    )
 
 
 class Matched:
@@ -225,9 +228,19 @@ class Matched:
         lost = absent | (origin < -layout.in_sample)
         if lost.any():
             origin[lost] = step[lost] = NO_MATCH
-            notices.add(absent.sum(), "forecast row", "left out, whose target is not in the data")
+            notices.add(
+                "target_absent",
+                absent.sum(),
+                "forecast row",
+                "left out, whose target is not in the data",
+            )
             early = lost.sum() - absent.sum()
-            notices.add(early, "forecast row", "left out, made before the series' first value")
+            notices.add(
+                "before_first_value",
+                early,
+                "forecast row",
+                "left out, made before the series' first value",
+            )
         return origin, step
 
 

@@ -11,8 +11,8 @@ import polars as pl
 
 from fastcv.columns.buffers import as_polars
 from fastcv.errors import FastcvError, MissingColumn, counted, require
-from fastcv.sources import dates, numbers
-from fastcv.sources.request import Columns, Format
+from fastcv.io import dates, numbers
+from fastcv.io.request import Columns, Format
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def read_table(
     unless it is `nullable`.
     """
     if is_path(source):
-        from fastcv.sources.files import read_files
+        from fastcv.io.files import read_files
 
         source = read_files(source, columns, format)
     try:

@@ -8,11 +8,11 @@ from typing import BinaryIO
 
 import polars as pl
 
-from fastcv.sources import headers
-from fastcv.sources.dates import encode
-from fastcv.sources.paths import File
-from fastcv.sources.request import Columns, Format
-from fastcv.sources.tables import Block, Table, line_chunks
+from fastcv.io import headers
+from fastcv.io.dates import encode
+from fastcv.io.paths import File
+from fastcv.io.request import Columns, Format
+from fastcv.io.tables import Block, Table, line_chunks
 
 Pieces = Callable[[int | None], Iterator[pl.LazyFrame]]
 

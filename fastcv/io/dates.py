@@ -12,10 +12,10 @@ import polars as pl
 from fastcv.columns.buffers import take
 from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError
+from fastcv.io.cells import Locator, frame_row, present, quoted, refuse_cells
+from fastcv.io.days import ORDERS, pattern_for, read_day, read_day_as
+from fastcv.io.request import Format
 from fastcv.runtime import SLICE_ROWS, Runtime
-from fastcv.sources.cells import Locator, frame_row, present, quoted, refuse_cells
-from fastcv.sources.days import ORDERS, pattern_for, read_day, read_day_as
-from fastcv.sources.request import Format
 
 _CLOCK = (
     r"(?i)^(?<day>.*?)(?:T|[\s,_:]+(?:at\s)?)(?<hour>[0-9]{1,2})(?:"

@@ -13,11 +13,11 @@ from polars.testing import assert_frame_equal
 
 import fastcv
 from fastcv.errors import FastcvError
-from fastcv.sources.files import estimated_rows, file_batches, read_files
-from fastcv.sources.request import Columns, Format
+from fastcv.io.files import estimated_rows, file_batches, read_files
+from fastcv.io.request import Columns, Format
 
-SAVED = Path(__file__).parent / "data" / "files"
-SHARED = Path(__file__).parents[2] / "shared" / "data"
+SAVED = Path(__file__).parents[1] / "data" / "files"
+SHARED = Path(__file__).parents[3] / "shared" / "data"
 LONG = Columns(("unique_id",), ("ds",), ("y",), optional=frozenset({"unique_id"}))
 WIDE = Columns(("id",), rest=True)
 EXPECTED = pl.read_csv(
@@ -361,7 +361,7 @@ def test_real_panels():
 
 @pytest.mark.parametrize("late", ["7.5", "NA", "", '"1,007.5"', " 7.5", "n/a", "$7.5"])
 def test_a_long_file_is_read_by_the_same_rules_to_its_end(tmp_path, late, monkeypatch):
-    monkeypatch.setattr("fastcv.sources.dates.SLICE_ROWS", 100)
+    monkeypatch.setattr("fastcv.io.dates.SLICE_ROWS", 100)
     lines = [
         f"{name},{date(2020, 1, 1) + timedelta(k)},{k}.25"
         for name in ("b ", "007")

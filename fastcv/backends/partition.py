@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from fastcv.engine.job import Job
+from fastcv.forecasts.layout import Forecasts, Layout, note_strangers
+from fastcv.io.frames import Table
+from fastcv.io.request import Columns, Format
 from fastcv.panel.arranging import arrange
 from fastcv.panel.batches import TimeKeys, read_settled
-from fastcv.panel.forecasts import Forecasts, Layout, note_strangers
+from fastcv.panel.block import Part
 from fastcv.panel.panel import Reading
-from fastcv.panel.part import Part
 from fastcv.panel.rows import Rows, rows_of
 from fastcv.panel.shapes import wide_rows
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import Table
-from fastcv.sources.request import Columns, Format
 
 ORDER = "__order"  # a row's place in the input, where duplicates="last" needs it
 

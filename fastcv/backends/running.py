@@ -5,20 +5,20 @@ from typing import Any, Protocol, Self
 
 import polars as pl
 
+from fastcv.backends.partition import Reader, Task
 from fastcv.calendar import grid
-from fastcv.cluster.partition import Reader, Task
 from fastcv.columns.buffers import as_polars
 from fastcv.engine.job import Job
 from fastcv.errors import FastcvError, require
-from fastcv.panel import forecasts as tables
+from fastcv.forecasts import layout as tables
+from fastcv.forecasts.layout import MODEL, Source
+from fastcv.io.frames import is_from, read_table
+from fastcv.io.request import Columns, Format
 from fastcv.panel import frequency
 from fastcv.panel.batches import TimeKeys
-from fastcv.panel.forecasts import MODEL, Source
+from fastcv.panel.block import Part
 from fastcv.panel.panel import Panel, is_distributed
-from fastcv.panel.part import Part
 from fastcv.runtime import Runtime
-from fastcv.sources.frames import is_from, read_table
-from fastcv.sources.request import Columns, Format
 
 _SAMPLE_ROWS = 20_000
 
@@ -56,10 +56,10 @@ def _frame(source: Any) -> Frame:
         raise FastcvError(f"Cannot read a {type(source).__name__}. Give a Spark or Dask DataFrame.")
     require("pyarrow", "spark" if spark else "dask")
     if spark:
-        from fastcv.cluster.spark import SparkFrame
+        from fastcv.backends.spark import SparkFrame
 
         return SparkFrame(source)
-    from fastcv.cluster.dask import DaskFrame
+    from fastcv.backends.dask import DaskFrame
 
     return DaskFrame(source)
 

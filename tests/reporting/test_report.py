@@ -181,7 +181,7 @@ def test_another_threads_warning_is_not_taken():
     with pytest.warns(fc.FastcvWarning, match="theirs"), gathered() as notices:
         other.start()
         other.join()
-    assert notices.lines() == []
+    assert list(notices) == []
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from pyspark import cloudpickle
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from fastcv.cluster.partition import ORDER, Task, limit_threads
+from fastcv.backends.partition import ORDER, Task, limit_threads
 from fastcv.errors import FastcvError
 
 Work = Callable[[pl.DataFrame], Iterable[pl.DataFrame]]

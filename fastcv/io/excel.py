@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 
 from fastcv.errors import FastcvError, require
-from fastcv.sources import headers
-from fastcv.sources.dates import encode
-from fastcv.sources.paths import File
-from fastcv.sources.request import Columns, Format
-from fastcv.sources.tables import Block, Table, damaged
+from fastcv.io import headers
+from fastcv.io.dates import encode
+from fastcv.io.paths import File
+from fastcv.io.request import Columns, Format
+from fastcv.io.tables import Block, Table, damaged
 
 
 def open_excel(file: File, columns: Columns, format: Format) -> Table:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import polars as pl
 
 from fastcv.errors import FastcvError
-from fastcv.sources.cells import Locator
+from fastcv.io.cells import Locator
 
 HEAD_BYTES = 1 << 16
 

@@ -13,7 +13,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import fastcv as fc
-from fastcv import outputs
+from fastcv.io import outputs
 
 SALES = fc.demo_panel(30, 20)
 ROWS = pl.DataFrame({"a": [1, 2], "b": ["x", None]})
@@ -39,7 +39,7 @@ def old(request, tmp_path):
 
 
 def python(code, *arguments, **options):
-    start = "import os, sys, polars as pl; from fastcv import outputs\n"
+    start = "import os, sys, polars as pl; from fastcv.io import outputs\n"
     command = [sys.executable, "-c", start + code, *map(str, arguments)]
     return subprocess.run(command, timeout=120, check=False, **options)
 

@@ -9,14 +9,14 @@ from typing import TypeVar
 import polars as pl
 
 from fastcv.errors import FastcvError
+from fastcv.io import headers, typed
+from fastcv.io.conversion import Converter
+from fastcv.io.delimited import open_delimited
+from fastcv.io.excel import open_excel
+from fastcv.io.paths import KINDS, File, FileSource, list_paths, load, plain_suffix
+from fastcv.io.request import Columns, Format
+from fastcv.io.tables import HEAD_BYTES, Block, Table, damaged, reading
 from fastcv.runtime import Runtime
-from fastcv.sources import headers, typed
-from fastcv.sources.conversion import Converter
-from fastcv.sources.delimited import open_delimited
-from fastcv.sources.excel import open_excel
-from fastcv.sources.paths import KINDS, File, FileSource, list_paths, load, plain_suffix
-from fastcv.sources.request import Columns, Format
-from fastcv.sources.tables import HEAD_BYTES, Block, Table, damaged, reading
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

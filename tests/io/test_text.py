@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 from fastcv.errors import FastcvError
-from fastcv.sources.dates import integer_dates, parse_times
-from fastcv.sources.numbers import parse_numbers
-from fastcv.sources.request import Format
+from fastcv.io.dates import integer_dates, parse_times
+from fastcv.io.numbers import parse_numbers
+from fastcv.io.request import Format
 
 
 def times(*texts, **options):

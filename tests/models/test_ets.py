@@ -32,8 +32,8 @@ from fastcv.kernels.models.protocol import PARAMETERS, SIGMA2, Slot, Tile
 from fastcv.kernels.models.rolling import FITTED, roller
 from fastcv.models.ets import ETS
 
-PANEL = Path(__file__).parent / "data" / "fable" / "panel"
-AVOCADO = Path(__file__).parents[2] / "shared" / "fable" / "avocado"
+PANEL = Path(__file__).parents[1] / "data" / "fable" / "panel"
+AVOCADO = Path(__file__).parents[3] / "shared" / "fable" / "avocado"
 
 
 def table(name, unique_id=None, model=None):

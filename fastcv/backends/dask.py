@@ -14,10 +14,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from fastcv.cluster.partition import ORDER, Task, limit_threads
+from fastcv.backends.partition import ORDER, Task, limit_threads
 from fastcv.forking import check_usable
-from fastcv.sources.frames import read_table
-from fastcv.sources.request import Columns, Format
+from fastcv.io.frames import read_table
+from fastcv.io.request import Columns, Format
 
 _HASH = "__hash"
 

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from fastcv.errors import FastcvError, MissingColumn
-from fastcv.sources.cells import quoted
-from fastcv.sources.request import Columns
+from fastcv.io.cells import quoted
+from fastcv.io.request import Columns
 
 HEAD_ROWS = 100  # how far down a header is looked for
 UNNAMED = "unnamed column "  # and its position, for a column under an empty header cell

@@ -12,12 +12,12 @@ from typing import Any
 import polars as pl
 
 from fastcv.errors import FastcvError
-from fastcv.sources import headers
-from fastcv.sources.cells import Locator, quoted
-from fastcv.sources.dates import encode
-from fastcv.sources.paths import File
-from fastcv.sources.request import Columns, Format
-from fastcv.sources.tables import Block, Table, damaged, line_chunks, read_head
+from fastcv.io import headers
+from fastcv.io.cells import Locator, quoted
+from fastcv.io.dates import encode
+from fastcv.io.paths import File
+from fastcv.io.request import Columns, Format
+from fastcv.io.tables import Block, Table, damaged, line_chunks, read_head
 
 _SEPARATORS = ",;\t|"
 _PLAIN_LINES = 500

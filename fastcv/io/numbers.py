@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError
-from fastcv.sources.cells import Locator, frame_row, present, quoted, refuse_cells
-from fastcv.sources.request import Format
+from fastcv.io.cells import Locator, frame_row, present, quoted, refuse_cells
+from fastcv.io.request import Format
 
 _OTHER_MARK = {".": ",", ",": "."}
 _SAMPLE = 200  # rows that nearly always settle a question, which spares a pass over the rest

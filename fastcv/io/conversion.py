@@ -6,13 +6,13 @@ import polars as pl
 
 from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError, counted
+from fastcv.io.cells import Locator, present
+from fastcv.io.dates import TimeReading, encode, labels_of, settle_times
+from fastcv.io.headers import UNNAMED
+from fastcv.io.numbers import DecimalMark, kinds_of_content, to_floats
+from fastcv.io.request import Columns, Format
+from fastcv.io.tables import Block, Table
 from fastcv.runtime import Runtime
-from fastcv.sources.cells import Locator, present
-from fastcv.sources.dates import TimeReading, encode, labels_of, settle_times
-from fastcv.sources.headers import UNNAMED
-from fastcv.sources.numbers import DecimalMark, kinds_of_content, to_floats
-from fastcv.sources.request import Columns, Format
-from fastcv.sources.tables import Block, Table
 
 _LABEL_PIECES = 64  # how many blocks' distinct stamps pile up before they are merged
 
