@@ -33,8 +33,15 @@ def test_examples_and_links(page, tmp_path, monkeypatch, capsys):
             exec(code, names)
             printed = capsys.readouterr().out
             assert not shown or printed == shown
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists()
+    for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / link if link else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_reference_is_complete():
@@ -43,7 +50,7 @@ def test_the_reference_is_complete():
     )
     assert [name for name in fc.__all__ if not re.search(rf"`{name}\b", reference)] == []
     assert [
-        name for name in NAMES if f"`{name}`" not in (ROOT / "docs/measures.md").read_text()
+        name for name in NAMES if f"`{name}`" not in (ROOT / "docs/metrics.md").read_text()
     ] == []
     parsers = make_parser()._subparsers._group_actions[0].choices
     options = {
