@@ -1,10 +1,10 @@
 """The one error, the one warning, and helpers that word them."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from types import ModuleType
-from typing import cast
+from typing import Any, Self, cast
 
 
 class FastcvError(ValueError):
@@ -27,16 +27,73 @@ class FastcvError(ValueError):
         super().__init__(message)
         self.kind, self.count, self.options = kind, count, options
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without a call of `__init__`, whose arguments differ from one subclass to the next."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
+
+class Offence(FastcvError):
+    """An error that counts its offenders and names the first, so that batches' errors add up.
+
+    template: the message, with places for {count} and {first}, and for any `words`.
+    unit: what is counted, in the singular.
+    first: the first offender, in words; or the number of its row, which `after_rows` moves.
+    """
+
+    count: int
+
+    def __init__(
+        self,
+        template: str,
+        *,
+        kind: str,
+        count: int,
+        unit: str,
+        first: str | int,
+        options: tuple[str, ...] = (),
+        **words: str,
+    ) -> None:
+        self.template, self.unit, self.first, self.words = template, unit, first, words
+        message = template.format(count=counted(int(count), unit), first=first, **words)
+        super().__init__(message, kind=kind, count=int(count), options=options)
+
+    def _with(self, count: int, first: str | int) -> Self:
+        return type(self)(
+            self.template, kind=self.kind, count=count, unit=self.unit, first=first,
+            options=self.options, **self.words,
+        )  # fmt: skip
+
+    def after_rows(self, rows: int) -> Self:
+        """The same error, for a batch that so many rows precede."""
+        return self._with(self.count, self.first + rows) if isinstance(self.first, int) else self
+
+    def plus(self, others: Iterable[FastcvError]) -> Self:
+        """With the offenders of those others that are of the same kind, in the same column."""
+        alike = [
+            other.count
+            for other in others
+            if isinstance(other, Offence)
+            and (other.kind, other.words.get("column")) == (self.kind, self.words.get("column"))
+        ]
+        return self._with(self.count + sum(alike), self.first)
+
+
+def summed(errors: Sequence[FastcvError]) -> FastcvError:
+    """The first of the errors of several batches or blocks, with the offenders of all counted."""
+    first, *others = errors
+    return first.plus(others) if isinstance(first, Offence) else first
+
 
 class MissingColumn(FastcvError):
     """`absence` says what a table lacks and has; the fix depends on which table it is."""
 
     def __init__(self, absence: str) -> None:
-        super().__init__(absence)
+        super().__init__(
+            f"{absence} Name the columns with id=, time= and value= of a Panel.",
+            kind="missing_column",
+            options=("id", "time", "value"),
+        )
         self.absence = absence
-
-    def __str__(self) -> str:
-        return f"{self.absence} Name the columns with id=, time= and value= of a Panel."
 
 
 def counted(count: int, noun: str) -> str:

@@ -69,11 +69,16 @@ class Notices:
         return sum(notice.count or 0 for notice in self if notice.kind == kind)
 
     def warn(self) -> None:
-        """Give the warning, if there is anything to say, as from the user's own line."""
-        if not self._counts:
+        """Give the warning, if there is anything to say, as from the user's own line.
+
+        What has been said is forgotten, so that no later warning repeats it.
+        """
+        notices = list(self)
+        self._counts.clear()
+        if not notices:
             return
         frame: Any = sys._getframe()
         level = 1
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("fastcv."):
             frame, level = frame.f_back, level + 1
-        warnings.warn(FastcvWarning(self), stacklevel=level)
+        warnings.warn(FastcvWarning(notices), stacklevel=level)

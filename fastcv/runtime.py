@@ -161,9 +161,13 @@ def _shown(size: float) -> str:
     return f"{size / 1e9:,.2f} GB" if size >= 1e8 else f"{size / 1e6:,.2f} MB"
 
 
-def check_fits(size: float, what: str, fix: str, budget: int | None = None) -> None:
-    """Refuse, before it is allocated, what could not fit in memory."""
+def check_fits(
+    size: float, what: str, fix: str, budget: int | None = None, options: tuple[str, ...] = ()
+) -> None:
+    """Refuse, before it is allocated, what could not fit in memory. `fix` suggests `options`."""
     if size > (budget or 1 << 26) and size > (limit := budget or 0.8 * memory_limit()):
         raise FastcvError(
-            f"{what} would take {_shown(size)}, and the limit is {_shown(limit)}. {fix}"
+            f"{what} would take {_shown(size)}, and the limit is {_shown(limit)}. {fix}",
+            kind="too_large",
+            options=options,
         )

@@ -9,8 +9,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import fastcv as fc
-from fastcv.engine.job import Job
-from fastcv.verbs.execution import execute
+from fastcv.backends import open_backend
+from fastcv.engine.plan import Plan
 
 SALES = (
     fc.demo_panel(24, 40)
@@ -111,11 +111,11 @@ class OnCluster:
                 call()
 
     def test_a_task_keeps_to_one_thread(self, spread, collect):
-        class Threads(Job):
-            def run(self, part, forecasts, runtime):
+        class Threads(Plan):
+            def run(self, block, matched, runtime):
                 yield pl.DataFrame({"ours": runtime.threads, "polars": pl.thread_pool_size()})
 
-        assert set(collect(execute(Threads(), spread(SALES), None)).rows()) == {(1, 1)}
+        assert set(collect(open_backend(spread(SALES)).run(Threads())).rows()) == {(1, 1)}
 
     def test_the_result_is_lazy(self, spread, collect):
         result = fc.evaluate(

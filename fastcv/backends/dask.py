@@ -17,7 +17,7 @@ import pyarrow as pa
 from fastcv.backends.partition import ORDER, Task, limit_threads
 from fastcv.forking import check_usable
 from fastcv.io.frames import read_table
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 
 _HASH = "__hash"
 
@@ -33,6 +33,9 @@ class DaskFrame:
     def select(self, names: list[str]) -> Self:
         own = dict(zip(self.names(), self.frame.columns, strict=True))
         return type(self)(self.frame[[own[name] for name in names]])
+
+    def renamed(self, names: dict[str, str]) -> Self:
+        return type(self)(self.frame.rename(columns=names)) if names else self
 
     def _reduce(self, shrink: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
         """Shrink each partition, then groups of the results, until one is left."""
@@ -74,17 +77,15 @@ class DaskFrame:
             return marked.repartition(npartitions=1).to_delayed()
         return marked.shuffle(_HASH, npartitions=count, ignore_index=True).to_delayed()
 
-    def run(
-        self, task: Task, ids: list[str], forecasts: Self | None, outlines: list[pl.DataFrame]
-    ) -> Any:
+    def run(self, task: Task, ids: list[str], forecasts: Self | None) -> Any:
         count = max(frame.frame.npartitions for frame in (self, forecasts or self)) if ids else 1
-        data = self._shuffled(ids, count, numbered=task.reading.policy.duplicates == "last")
+        data = self._shuffled(ids, count, numbered=task.needs_order)
         theirs = forecasts._shuffled(ids, count) if forecasts else [None] * count
-        shared = dask.delayed(cloudpickle.dumps((task, outlines)), traverse=False)
+        shared = dask.delayed(cloudpickle.dumps(task), traverse=False)
         results = [dask.delayed(_run)(shared, *pair) for pair in zip(data, theirs, strict=True)]
-        if task.job.merges:
+        if task.plan.merges:
             results = [dask.delayed(_merge)(shared, *results)]
-        return dd.from_delayed(results, meta=_as_pandas(outlines[-1]))
+        return dd.from_delayed(results, meta=_as_pandas(task.result_schema.to_frame()))
 
 
 def _share_cores() -> None:
@@ -139,14 +140,15 @@ def _marked(frame: Any, ids: list[str], numbered: bool, partition_info: Any = No
 
 
 def _run(shared: bytes, data: Any, forecasts: Any) -> Any:
-    """Partial rows stay in Polars, for `_merge`."""
+    """Pieces to be merged stay in Polars, for `_merge`."""
     rows = _as_polars(data)
-    task, (outline, *_) = pickle.loads(shared)
+    task = pickle.loads(shared)
     frames = task.run(rows, None if forecasts is None else _as_polars(forecasts))
-    result = pl.concat([outline, *(frame.cast(outline.schema) for frame in frames)])
-    return result if task.job.merges else _as_pandas(result)
+    schema = task.run_schema
+    result = pl.concat([schema.to_frame(), *(frame.cast(schema) for frame in frames)])
+    return result if task.plan.merges else _as_pandas(result)
 
 
-def _merge(shared: bytes, *partials: pl.DataFrame) -> pd.DataFrame:
-    task, outlines = pickle.loads(shared)
-    return _as_pandas(task.merge(pl.concat(partials)).cast(outlines[1].schema))
+def _merge(shared: bytes, *parcels: pl.DataFrame) -> pd.DataFrame:
+    task = pickle.loads(shared)
+    return _as_pandas(task.merge(pl.concat(parcels)).cast(task.result_schema))

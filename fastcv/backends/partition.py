@@ -1,33 +1,38 @@
 """What a worker does with one partition of whole series, on any cluster."""
 
 import os
+import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from fastcv.engine.job import Job
-from fastcv.forecasts.layout import Forecasts, Layout, note_strangers
+from fastcv.engine.plan import Plan
+from fastcv.forecasts import Layout, MatchedForecasts
+from fastcv.forecasts.matching import note_unknown_series
+from fastcv.forecasts.reading import ForecastRows
 from fastcv.io.frames import Table
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 from fastcv.panel.arranging import arrange
 from fastcv.panel.batches import TimeKeys, read_settled
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block
 from fastcv.panel.panel import Reading
 from fastcv.panel.rows import Rows, rows_of
 from fastcv.panel.shapes import wide_rows
 from fastcv.runtime import Runtime
 
 ORDER = "__order"  # a row's place in the input, where duplicates="last" needs it
+# A piece that is to be merged travels as one row. The first two columns say where it belongs.
+_PARCEL = pl.Schema({"first_series": pl.String, "number": pl.Int64, "pickle": pl.Binary})
 
 
-@dataclass
-class Reader:
+@dataclass(frozen=True)
+class PartitionReader:
     """Reads any rows of a table as the whole of it would be read."""
 
     columns: Columns
     format: Format
-    meanings: dict[str, TimeKeys] = field(default_factory=dict)  # of times in text or numbers
+    meanings: dict[str, TimeKeys]  # of times in text or numbers
 
     def table(self, frame: pl.DataFrame) -> Table:
         if ORDER in frame:
@@ -36,46 +41,84 @@ class Reader:
         return read_settled(frame, self.columns, self.format)
 
 
-@dataclass
-class Task:
-    """A job, with all that was settled once for the whole panel. It is pickled to the workers."""
+@dataclass(frozen=True)
+class PanelPartitions:
+    """Makes a block of any partition of the data, on the calendar of the whole panel."""
 
-    job: Job
+    reader: PartitionReader
     reading: Reading
-    data: Reader
-    threads: int
-    forecasts: Reader | None = None
-    layout: Layout | None = None
 
     def rows(self, data: pl.DataFrame, runtime: Runtime) -> Rows:
-        table, time, value = self.data.table(data), self.reading.time, self.reading.value
+        table, time, value = self.reader.table(data), self.reading.time, self.reading.value
         if self.reading.wide:
             return wide_rows(table, time, value, self.reading.format, runtime)
         return rows_of(table, time, value, runtime)
 
-    def part(self, data: pl.DataFrame, runtime: Runtime) -> Part:
+    def block(self, data: pl.DataFrame, runtime: Runtime) -> Block:
         policy = self.reading.policy
         return replace(arrange(self.rows(data, runtime), policy, runtime), calendar=policy.calendar)
+
+
+@dataclass(frozen=True)
+class ForecastPartitions:
+    """Matches any partition of the forecasts, by the layout of the whole table."""
+
+    reader: PartitionReader
+    layout: Layout
+
+    def matched(self, forecasts: pl.DataFrame, block: Block, runtime: Runtime) -> MatchedForecasts:
+        names = [model.name for model in self.layout.models]
+        rows = ForecastRows.of(self.reader.table(forecasts), names, runtime)
+        return MatchedForecasts(rows, self.layout, block, runtime)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A plan, with all that was settled once for the whole panel. It is pickled to the workers."""
+
+    plan: Plan
+    panel: PanelPartitions
+    forecasts: ForecastPartitions | None
+    threads: int
+    result_schema: pl.Schema
+
+    @property
+    def run_schema(self) -> pl.Schema:
+        return _PARCEL if self.plan.merges else self.result_schema
+
+    @property
+    def needs_order(self) -> bool:
+        return self.panel.reading.policy.duplicates == "last"
 
     def run(self, data: pl.DataFrame, forecasts: pl.DataFrame | None) -> Iterator[pl.DataFrame]:
         """The rows of a partition's series; none if it has none."""
         runtime = Runtime(self.threads)
         if data.drop(ORDER, strict=False).null_count().min_horizontal().item() < data.height:
-            yield from self.job.run(
-                self.part(data, runtime), self.matched(forecasts, runtime), runtime
-            )
+            yield from self.frames(self.panel.block(data, runtime), forecasts, runtime)
         elif forecasts is not None:
-            note_strangers(forecasts.height, runtime.notices)
+            note_unknown_series(forecasts.height, runtime.notices)
         runtime.notices.warn()
 
-    def matched(self, forecasts: pl.DataFrame | None, runtime: Runtime) -> Forecasts | None:
-        if forecasts is None or self.forecasts is None or self.layout is None:
-            return None
-        return Forecasts.of(self.forecasts.table(forecasts), self.layout, runtime)
+    def frames(
+        self, block: Block, forecasts: pl.DataFrame | None, runtime: Runtime
+    ) -> Iterator[pl.DataFrame]:
+        matched = None
+        if self.forecasts is not None and forecasts is not None:
+            matched = self.forecasts.matched(forecasts, block, runtime)
+        pieces = self.plan.run(block, matched, runtime)
+        if not self.plan.merges:
+            yield from pieces
+            return
+        first_series = repr(block.keys.head(1).rows())
+        for number, piece in enumerate(pieces):
+            parcel = (first_series, number, pickle.dumps(piece))
+            yield pl.DataFrame([parcel], _PARCEL, orient="row")
 
-    def merge(self, partials: pl.DataFrame) -> pl.DataFrame:
+    def merge(self, parcels: pl.DataFrame) -> pl.DataFrame:
         """Sorted first, so that the order in which partitions arrive changes no sum."""
-        return self.job.merge(partials.sort(partials.get_columns()), Runtime(self.threads))
+        pickles = parcels.sort("first_series", "number")["pickle"]
+        pieces = (pickle.loads(pickles[row]) for row in range(len(pickles)))
+        return self.plan.merge(pieces, Runtime(self.threads))
 
 
 def limit_threads(threads: int) -> None:

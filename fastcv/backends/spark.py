@@ -38,6 +38,9 @@ class SparkFrame:
     def select(self, names: list[str]) -> Self:
         return type(self)(self.frame.select(*map(_column, names)))
 
+    def renamed(self, names: dict[str, str]) -> Self:
+        return type(self)(self.frame.toDF(*(names.get(name, name) for name in self.names())))
+
     def _collect(self, frame: Any) -> pl.DataFrame:
         return _as_polars(frame.toArrow(), self._zone)
 
@@ -61,11 +64,9 @@ class SparkFrame:
         table = _as_arrow(local)
         return type(self)(self.frame.sparkSession.createDataFrame(table, _schema(table)))
 
-    def run(
-        self, task: Task, ids: list[str], forecasts: Self | None, outlines: list[pl.DataFrame]
-    ) -> Any:
+    def run(self, task: Task, ids: list[str], forecasts: Self | None) -> Any:
         rows = self.frame
-        if task.reading.policy.duplicates == "last":
+        if task.needs_order:
             rows = rows.withColumn(ORDER, sql.monotonically_increasing_id())
         if forecasts is not None:
             theirs = [
@@ -80,15 +81,15 @@ class SparkFrame:
                 theirs = theirs.where(_column(name).isNotNull())
             rows = rows.unionByName(theirs, allowMissingColumns=True)
         rows = rows.repartition(*map(_column, ids)) if ids else rows.repartition(1)
-        result = self._map(rows, partial(_run, task, ids), outlines[0], task.threads)
-        if task.job.merges:
+        result = self._map(rows, partial(_run, task, ids), task.run_schema, task.threads)
+        if task.plan.merges:
             merge = partial(_merge, task)
-            result = self._map(result.repartition(1), merge, outlines[1], task.threads)
+            result = self._map(result.repartition(1), merge, task.result_schema, task.threads)
         return result
 
-    def _map(self, rows: Any, work: Work, outline: pl.DataFrame, threads: int) -> Any:
+    def _map(self, rows: Any, work: Work, result: pl.Schema, threads: int) -> Any:
         """Columns are numbered on the way in, where `mapInArrow` would trip over their names."""
-        schema, names = _schema(_as_arrow(outline)), rows.columns
+        schema, names = _schema(_as_arrow(result.to_frame())), rows.columns
         large = rows.sparkSession.conf.get("spark.sql.execution.arrow.useLargeVarTypes") == "true"
         arrow = to_arrow_schema(schema, prefers_large_types=large, **_IN_UTC)
         each = partial(_partition, cloudpickle.dumps(work), threads, names, self._zone, arrow)
@@ -147,5 +148,5 @@ def _run(task: Task, ids: list[str], rows: pl.DataFrame) -> Iterable[pl.DataFram
     return task.run(rows.drop(theirs).filter(~mark), forecasts)
 
 
-def _merge(task: Task, partials: pl.DataFrame) -> Iterable[pl.DataFrame]:
-    return [task.merge(partials)]
+def _merge(task: Task, parcels: pl.DataFrame) -> Iterable[pl.DataFrame]:
+    return [task.merge(parcels)]

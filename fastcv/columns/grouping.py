@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastcv.columns.buffers import KeyColumn, take
+from fastcv.columns.arrays import KeyColumn, take
 from fastcv.kernels import keys, placing
 from fastcv.runtime import Runtime
 

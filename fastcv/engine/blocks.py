@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from fastcv.models.base import Model
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 
 R = TypeVar("R")

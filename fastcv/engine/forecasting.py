@@ -10,7 +10,7 @@ from fastcv.engine.origins import Origins, origins_of
 from fastcv.engine.workspace import Workspace, floats, padded
 from fastcv.kernels import predicting, residuals
 from fastcv.models.base import Model
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.schemes import InSample
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from fastcv.forecasts.layout import Forecasts, Layout
-from fastcv.panel.block import Part
+from fastcv.forecasts import Layout, MatchedForecasts
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 
 
@@ -18,7 +18,7 @@ class Job:
         """Check, once, what depends on the data's columns; `part` is any of its parts."""
 
     def run(
-        self, part: Part, forecasts: Forecasts | None, runtime: Runtime
+        self, part: Part, forecasts: MatchedForecasts | None, runtime: Runtime
     ) -> Iterator[pl.DataFrame]:
         """The rows for these series, in order. At least one frame, all of one schema."""
         raise NotImplementedError

@@ -8,9 +8,8 @@ import numpy as np
 
 from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.io.frames import stated_times
-from fastcv.io.request import Format
-from fastcv.kernels import placing
-from fastcv.panel.block import Part
+from fastcv.io.options import Format
+from fastcv.panel.block import Block as Part
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 
 
@@ -82,7 +81,7 @@ def origins_of(scheme: Scheme, part: Part, format: Format = Format()) -> Origins
         return Origins(zeros - 1, length, 1, None, np.array([1]), zeros, zeros + 1, in_sample=True)
     first = zeros + (cv.init - 1)
     if cv.init > 1 and len(gappy := np.flatnonzero(part.missing)):
-        first[gappy] = part.search(placing.nth_observed, gappy, first[gappy] + 1)
+        first[gappy] = part.nth_observed(gappy, first[gappy] + 1)
     if cv.window:
         first = np.maximum(first, cv.window - 1)
     last = length - (1 + cv.gap + (cv.h if cv.last or cv.total else 1))

@@ -15,7 +15,7 @@ from fastcv.engine.measuring import finished_columns, loss_columns
 from fastcv.engine.origins import Origins, forecasts_each, origins_of
 from fastcv.engine.supplied import SuppliedBlock, bound_level, check_bounds, z_of
 from fastcv.engine.workspace import Supplied, Workspace, floats, padded, rounded_up
-from fastcv.forecasts.layout import Forecasts, Matched
+from fastcv.forecasts import MatchedForecasts
 from fastcv.kernels import masking, scales, scoring
 from fastcv.kernels import terms as term_kernels
 from fastcv.kernels.cells import Scores
@@ -25,7 +25,7 @@ from fastcv.kernels.simd import LANES
 from fastcv.kernels.tiling import OK, TOO_SHORT
 from fastcv.metrics import POINT, Measure, Scale, Terms
 from fastcv.models.base import Model
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime, check_fits
 from fastcv.schemes import Scheme
 
@@ -94,14 +94,14 @@ class Scored:
 def score_blocks(
     part: Part,
     request: Request,
-    forecasts: Forecasts | None,
+    forecasts: MatchedForecasts | None,
     finish: Callable[[Scored], R],
     runtime: Runtime,
     *,
     pooled: bool = False,
 ) -> Iterator[R]:
     """Score each block, and `finish` it while it is still in its thread's cache."""
-    matched = None if forecasts is None else Matched(forecasts, part, runtime)
+    matched = forecasts
     if matched is not None:
         check_bounds(matched.layout.models, request.terms, runtime.notices)
 
@@ -118,7 +118,7 @@ def score_blocks(
     return blocks.run_blocks(part, _work(part, request, matched), job, runtime, pooled=pooled)
 
 
-def _work(part: Part, request: Request, matched: Matched | None) -> np.ndarray:
+def _work(part: Part, request: Request, matched: MatchedForecasts | None) -> np.ndarray:
     """Each series' work: its rows, its forecasts, and the cells that it keeps."""
     targets = forecasts_each(request.scheme, part) if matched is None else np.diff(matched.bounds)
     cells = targets if request.by_origin else request.by_step * np.minimum(targets, part.length)

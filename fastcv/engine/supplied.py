@@ -5,15 +5,16 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fastcv.columns.grouping import name_of, ranges
+from fastcv.columns.grouping import ranges
 from fastcv.engine.origins import Origins
 from fastcv.engine.workspace import Supplied
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import MODEL, Given, Matched
+from fastcv.forecasts import MatchedForecasts
+from fastcv.forecasts import UserModel as Given
 from fastcv.kernels.models import given
 from fastcv.metrics import Terms
 from fastcv.notices import Notices
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 
 
 def z_of(level: float) -> float:
@@ -54,12 +55,15 @@ def check_bounds(models: Sequence[Given], terms: Sequence[Terms], notices: Notic
 
 class SuppliedBlock:
     def __init__(
-        self, matched: Matched, block: Part, series: slice, terms: Sequence[Terms], notices: Notices
+        self,
+        matched: MatchedForecasts,
+        block: Part,
+        series: slice,
+        terms: Sequence[Terms],
+        notices: Notices,
     ) -> None:
-        self._matched, self._block, self._rows = matched, block, matched.rows(series)
-        bounds = matched.bounds[series.start : series.stop + 1] - matched.bounds[series.start]
-        self._bounds = bounds
-        origin, step = matched.positions(block, series, notices)
+        self._found = found = matched.of(series, block, notices)
+        bounds, origin, step = found.bounds, found.cutoff, found.lead
         marks = np.empty(block.length.max() + 4, np.int64)
         listing, axes = given.Listing(series=len(block), bounds=bounds, marks=marks), []
         for values in (origin, step):
@@ -71,7 +75,7 @@ class SuppliedBlock:
             first, count, 0, listed, steps, first_step, np.maximum(horizon, 1),
             in_sample=matched.layout.in_sample,
         )  # fmt: skip
-        owner = matched.column(MODEL, self._rows) if matched.layout.long else None
+        owner = found.owner
         self.models = []
         for number, model in enumerate(matched.layout.models):
             layers = [given.Column(values=values) for values in self._layers(model, terms)]
@@ -83,12 +87,12 @@ class SuppliedBlock:
 
     def _layers(self, model: Given, terms: Sequence[Terms]) -> list[np.ndarray]:
         """The forecast, its variance, and two bounds for each group of terms that uses any."""
-        mean = self._matched.column(model.column, self._rows)
+        mean = self._found.column(model.column)
         if not any(group.probabilistic for group in terms):
             return [mean]
 
         def bounds(level: float) -> list[np.ndarray]:
-            return [self._matched.column(name, self._rows) for name in model.bounds[level]]
+            return [self._found.column(name) for name in model.bounds[level]]
 
         nothing = deviation = np.full(len(mean), np.nan)
         if model.bounds:
@@ -106,11 +110,4 @@ class SuppliedBlock:
     def check_repeats(self) -> None:
         for model in self.models:
             if model.context.memory.repeats:
-                row = model.context.memory.first_repeat
-                series = int(np.searchsorted(self._bounds, row, side="right")) - 1
-                times = self._matched.times[self._rows]
-                raise FastcvError(
-                    f"The forecasts repeat rows, first {times.name} {times[row]} of "
-                    f"{name_of(self._block.keys, series)}. Keep one row a series, cutoff and "
-                    "target (and model, if a column names it)."
-                )
+                raise self._found.repeat_error(model.context.memory.first_repeat)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fastcv.columns.buffers import take
+from fastcv.columns.arrays import take
 from fastcv.kernels.tiling import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
 from fastcv.notices import Notices
 

@@ -14,7 +14,7 @@ from fastcv.kernels.models.scanning import GROWTH, SHORTEST_ROW, pool_seasons
 from fastcv.kernels.simd import LANES
 from fastcv.kernels.tiling import Block
 from fastcv.models.base import ClosedForm, Estimated, Model, Recipe
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import check_fits
 
 TILE = 1024  # periods: a dozen rows this long stay in the first two levels of cache

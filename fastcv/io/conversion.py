@@ -10,7 +10,7 @@ from fastcv.io.cells import Locator, present
 from fastcv.io.dates import TimeReading, encode, labels_of, settle_times
 from fastcv.io.headers import UNNAMED
 from fastcv.io.numbers import DecimalMark, kinds_of_content, to_floats
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 from fastcv.io.tables import Block, Table
 from fastcv.runtime import Runtime
 

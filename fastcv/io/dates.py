@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from fastcv.columns.buffers import take
+from fastcv.columns.arrays import take
 from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError
 from fastcv.io.cells import Locator, frame_row, present, quoted, refuse_cells
 from fastcv.io.days import ORDERS, pattern_for, read_day, read_day_as
-from fastcv.io.request import Format
+from fastcv.io.options import Format
 from fastcv.runtime import SLICE_ROWS, Runtime
 
 _CLOCK = (

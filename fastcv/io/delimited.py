@@ -15,8 +15,8 @@ from fastcv.errors import FastcvError
 from fastcv.io import headers
 from fastcv.io.cells import Locator, quoted
 from fastcv.io.dates import encode
+from fastcv.io.options import Columns, Format
 from fastcv.io.paths import File
-from fastcv.io.request import Columns, Format
 from fastcv.io.tables import Block, Table, damaged, line_chunks, read_head
 
 _SEPARATORS = ",;\t|"

@@ -8,8 +8,8 @@ import polars as pl
 from fastcv.errors import FastcvError, require
 from fastcv.io import headers
 from fastcv.io.dates import encode
+from fastcv.io.options import Columns, Format
 from fastcv.io.paths import File
-from fastcv.io.request import Columns, Format
 from fastcv.io.tables import Block, Table, damaged
 
 

@@ -13,8 +13,8 @@ from fastcv.io import headers, typed
 from fastcv.io.conversion import Converter
 from fastcv.io.delimited import open_delimited
 from fastcv.io.excel import open_excel
+from fastcv.io.options import Columns, Format
 from fastcv.io.paths import KINDS, File, FileSource, list_paths, load, plain_suffix
-from fastcv.io.request import Columns, Format
 from fastcv.io.tables import HEAD_BYTES, Block, Table, damaged, reading
 from fastcv.runtime import Runtime
 

@@ -1,5 +1,6 @@
 """Any table, read into the columns asked for: frames, Arrow streams and files."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Sequence
@@ -9,10 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastcv.columns.buffers import as_polars
+from fastcv.columns.arrays import as_polars
 from fastcv.errors import FastcvError, MissingColumn, counted, require
-from fastcv.io import dates, numbers
-from fastcv.io.request import Columns, Format
+from fastcv.io import dates, headers, numbers
+from fastcv.io.options import Columns, Format
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,16 @@ class Table:
 
     ids: dict[str, Any]  # Polars series or pyarrow chunked arrays
     others: pl.DataFrame
+
+    def renamed(self, names: dict[str, str]) -> "Table":
+        if not names:
+            return self
+        ids = {names.get(name, name): column for name, column in self.ids.items()}
+        return Table(ids, self.others.rename(names, strict=False))
+
+    def to_frame(self) -> pl.DataFrame:
+        ids = [as_polars(column).alias(name) for name, column in self.ids.items()]
+        return pl.DataFrame([*ids, *self.others])
 
 
 def is_path(source: Any) -> bool:
@@ -59,7 +70,7 @@ def read_table(
     return _without_nulls(table, [*(name for name in ids if name not in nullable), *times])
 
 
-def _wanted(available: list[str], columns: Columns) -> list[str]:
+def wanted_names(available: list[str], columns: Columns) -> list[str]:
     for name in columns.names:
         if name not in available and name not in columns.optional:
             shown = ", ".join(available[:20]) + ", ..." * (len(available) > 20)
@@ -72,12 +83,12 @@ def _wanted(available: list[str], columns: Columns) -> list[str]:
 
 def _columns_of(source: Any, columns: Columns) -> dict[str, Any]:
     if isinstance(source, pl.LazyFrame):
-        source = source.select(_wanted(source.collect_schema().names(), columns)).collect()
+        source = source.select(wanted_names(source.collect_schema().names(), columns)).collect()
     elif is_from("pandas", source):
         return _pandas_columns(source, columns)
     elif is_from("pyarrow", source) and hasattr(source, "__arrow_c_stream__"):
         table = sys.modules["pyarrow"].table(source)
-        return {name: table[name] for name in _wanted(table.column_names, columns)}
+        return {name: table[name] for name in wanted_names(table.column_names, columns)}
     elif not isinstance(source, pl.DataFrame):
         if not (isinstance(source, dict) or hasattr(source, "__arrow_c_stream__")):
             raise FastcvError(
@@ -85,7 +96,7 @@ def _columns_of(source: Any, columns: Columns) -> dict[str, Any]:
                 "a NumPy array, or the path of a file or folder."
             )
         source = pl.DataFrame(source)
-    return {name: source.get_column(name) for name in _wanted(source.columns, columns)}
+    return {name: source.get_column(name) for name in wanted_names(source.columns, columns)}
 
 
 def _pandas_columns(frame: Any, columns: Columns) -> dict[str, Any]:
@@ -103,7 +114,7 @@ def _pandas_columns(frame: Any, columns: Columns) -> dict[str, Any]:
         if name is not None and str(name) not in names:
             sources.append((str(name), frame.index.get_level_values(level).to_series()))
     found = {}
-    for name in _wanted([name for name, _ in sources], columns):
+    for name in wanted_names([name for name, _ in sources], columns):
         column = dict(sources)[name]
         if isinstance(column.dtype, pandas.PeriodDtype):
             column = column.dt.start_time
@@ -177,13 +188,27 @@ def as_numbers(column: pl.Series, format: Format) -> pl.Series:
     return column
 
 
+def is_label(column: pl.Series, format: Format) -> bool:
+    """Whether a spare column merely describes the rows: nothing in it is a number."""
+    if column.name.startswith(headers.UNNAMED):
+        return True
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return not (column.dtype.is_numeric() or column.dtype == pl.Null)
+    text = column.cast(pl.String)
+    if text.cast(pl.Float64, strict=False).is_not_null().any():
+        return False
+    with contextlib.suppress(FastcvError):
+        as_numbers(text, format)
+        return False
+    return True
+
+
 def _without_nulls(table: Table, required: list[str]) -> Table:
     """Drop wholly empty rows, and refuse any other row that lacks a key."""
     keys = {name: table.ids[name] if name in table.ids else table.others[name] for name in required}
     if not any(c.has_nulls() if isinstance(c, pl.Series) else c.null_count for c in keys.values()):
         return table
-    ids = [as_polars(column).alias(name) for name, column in table.ids.items()]
-    frame = pl.DataFrame([*ids, *table.others])
+    frame = table.to_frame()
     blank = [(c.fill_nan(None) if c.dtype.is_float() else c).is_null() for c in frame]
     used = ~pl.select(pl.all_horizontal(blank)).to_series()
     for name in keys:

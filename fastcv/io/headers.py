@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from fastcv.errors import FastcvError, MissingColumn
 from fastcv.io.cells import quoted
-from fastcv.io.request import Columns
+from fastcv.io.options import Columns
 
 HEAD_ROWS = 100  # how far down a header is looked for
 UNNAMED = "unnamed column "  # and its position, for a column under an empty header cell

@@ -7,7 +7,7 @@ import polars as pl
 
 from fastcv.errors import FastcvError
 from fastcv.io.cells import Locator, frame_row, present, quoted, refuse_cells
-from fastcv.io.request import Format
+from fastcv.io.options import Format
 
 _OTHER_MARK = {".": ",", ",": "."}
 _SAMPLE = 200  # rows that nearly always settle a question, which spares a pass over the rest

@@ -10,8 +10,8 @@ import polars as pl
 
 from fastcv.io import headers
 from fastcv.io.dates import encode
+from fastcv.io.options import Columns, Format
 from fastcv.io.paths import File
-from fastcv.io.request import Columns, Format
 from fastcv.io.tables import Block, Table, line_chunks
 
 Pieces = Callable[[int | None], Iterator[pl.LazyFrame]]

@@ -11,7 +11,7 @@ from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.errors import FastcvError, counted
 from fastcv.kernels import placing
 from fastcv.panel import duplicates, frequency, limits
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block
 from fastcv.panel.rows import Policy, Rows, sorting
 from fastcv.runtime import Runtime
 
@@ -20,33 +20,33 @@ class OffGrid(FastcvError):
     """The calendar does not hold all rows."""
 
 
-def arrange(rows: Rows, policy: Policy, runtime: Runtime) -> Part:
+def arrange(rows: Rows, policy: Policy, runtime: Runtime) -> Block:
     calendar = frequency.chosen_calendar(rows, policy)
     if policy.gaps == "ignore" or calendar is None:
         return inspected(_consecutive(rows, calendar, policy, runtime), runtime)
     try:
-        part = _Placer(rows, calendar, policy, runtime).place()
+        block = _Placer(rows, calendar, policy, runtime).place()
     except OffGrid:
         if policy.freq is not None or policy.calendar is not None:
             raise
         better = frequency.inferred(rows, policy, thorough=True)  # the sample may have misled
         if better is None or better == calendar:
             raise
-        part = _Placer(rows, better, policy, runtime).place()
-    return inspected(part, runtime)
+        block = _Placer(rows, better, policy, runtime).place()
+    return inspected(block, runtime)
 
 
-def inspected(part: Part, runtime: Runtime) -> Part:
+def inspected(block: Block, runtime: Runtime) -> Block:
     """Trim the series, and count what is missing inside them."""
-    cuts = _balanced(bounds_of(part.length), runtime)
-    pieces = runtime.each(lambda series: part[series].trimmed(), cuts)
-    names = ["start", "length", "missing", "infinite"] + ["first"] * (part.first is not None)
+    cuts = _balanced(bounds_of(block.length), runtime)
+    pieces = runtime.each(lambda series: block[series].trimmed(), cuts)
+    names = ["start", "length", "missing", "infinite"] + ["first"] * (block.first is not None)
     joined: dict[str, Any] = {
         name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in names
     }
-    part = replace(part, **joined) if len(pieces) > 1 else pieces[0]
-    runtime.notices.add("missing_periods", part.missing.sum(), "missing period", "inside series")
-    return part
+    block = replace(block, **joined) if len(pieces) > 1 else pieces[0]
+    runtime.notices.add("missing_periods", block.missing.sum(), "missing period", "inside series")
+    return block
 
 
 def _balanced(bounds: np.ndarray, runtime: Runtime) -> list[slice]:
@@ -56,12 +56,12 @@ def _balanced(bounds: np.ndarray, runtime: Runtime) -> list[slice]:
     return list(map(slice, edges, edges[1:]))
 
 
-def new_part(rows: Rows, values: np.ndarray, start: np.ndarray, length: np.ndarray) -> Part:
+def new_block(rows: Rows, values: np.ndarray, start: np.ndarray, length: np.ndarray) -> Block:
     keys, time, dtype = rows.grouping.keys, rows.times.name, rows.times.dtype
-    return Part(keys, time, rows.value, values, start, length, start, start, dtype, None, None)
+    return Block(keys, time, rows.value, values, start, length, start, start, dtype, None, None)
 
 
-def _consecutive(rows: Rows, calendar: Calendar | None, policy: Policy, runtime: Runtime) -> Part:
+def _consecutive(rows: Rows, calendar: Calendar | None, policy: Policy, runtime: Runtime) -> Block:
     kept = np.flatnonzero(~np.isnan(rows.values))
     series, stamps = rows.grouping.of_rows()[kept], grid.integers(rows.times)[kept]
     if (order := sorting(series, stamps)) is not None:
@@ -74,9 +74,9 @@ def _consecutive(rows: Rows, calendar: Calendar | None, policy: Policy, runtime:
         slots[kept] = np.cumsum(new) - 1
         duplicates.merge(rows, slots, values, policy.duplicates, runtime.notices)
     length = np.bincount(series[new], minlength=rows.grouping.count)
-    part = new_part(rows, values, bounds_of(length)[:-1], length)
+    block = new_block(rows, values, bounds_of(length)[:-1], length)
     own = stamps[new] if len(kept) else grid.integers(rows.times)[:1]
-    return replace(part, calendar=calendar, stamps=own.astype(np.int64))
+    return replace(block, calendar=calendar, stamps=own.astype(np.int64))
 
 
 @dataclass
@@ -87,7 +87,7 @@ class _Placer:
     runtime: Runtime
     rules: np.ndarray | None = None
 
-    def place(self) -> Part:
+    def place(self) -> Block:
         calendar, ticks = self.calendar, self._ticks()
 
         def off_their_day(rows: slice) -> bool:
@@ -139,7 +139,7 @@ class _Placer:
         placing.survey(task, found := placing.Extents(extents=extents))
         return extents, found.memory.uneven
 
-    def _place(self, ticks: np.ndarray) -> Part | None:
+    def _place(self, ticks: np.ndarray) -> Block | None:
         """None if any tick is off its series' grid."""
         rows, step, tasks = self.rows, self.calendar.step, self._tasks(ticks)
         surveys = self.runtime.each(self._survey, tasks)
@@ -160,8 +160,8 @@ class _Placer:
             if not self._scatter(tasks, values, first, start):
                 return None
             self._fill(ticks, values, first, start)
-        part = new_part(rows, values, start, length)
-        return replace(part, calendar=self.calendar, first=first, rules=self.rules)
+        block = new_block(rows, values, start, length)
+        return replace(block, calendar=self.calendar, first=first, rules=self.rules)
 
     def _ends(self) -> np.ndarray:
         """The panel's last stamp as a tick, for each series' rule."""
@@ -223,7 +223,7 @@ class _Placer:
                 f'freq="{self.policy.freq}" was given, but the stamps look like "{likely}"',
             )
 
-    def _place_strays(self, ticks: np.ndarray) -> Part:
+    def _place_strays(self, ticks: np.ndarray) -> Block:
         calendar = self.calendar
         away = deviations(ticks, self.rows.grouping.of_rows(), calendar.step)
         self._refuse(
@@ -234,21 +234,21 @@ class _Placer:
         settled = self.policy.freq is not None or self.policy.calendar is not None
         if not settled and not is_rare(int(strays.sum()), len(ticks) - self.rows.grouping.count):
             self._refuse(strays, "off the grid")
-        part = self._place(ticks := ticks - away)
-        assert part is not None and part.first is not None
+        block = self._place(ticks := ticks - away)
+        assert block is not None and block.first is not None
         self.runtime.notices.add(
             "moved_stamps", strays.sum(), "stamp", f"moved to the {calendar.freq} grid"
         )
         if not shifted.any():
-            return part
+            return block
         # Keep the stamps that daylight saving shifted, so that results join back to the data.
-        series = np.repeat(np.arange(len(part)), part.length)
-        stamps = np.empty(len(part.values), np.int64)
-        on_grid = part.times(series, ranges(0, part.length))
-        stamps[ranges(part.start, part.length)] = grid.integers(on_grid)
-        slots = self._slots(ticks, part.first, part.start)
+        series = np.repeat(np.arange(len(block)), block.length)
+        stamps = np.empty(len(block.values), np.int64)
+        on_grid = block.times(series, ranges(0, block.length))
+        stamps[ranges(block.start, block.length)] = grid.integers(on_grid)
+        slots = self._slots(ticks, block.first, block.start)
         stamps[slots[shifted]] = grid.integers(self.rows.times)[shifted]
-        return replace(part, stamps=stamps)
+        return replace(block, stamps=stamps)
 
     def _refuse(self, wrong: np.ndarray, how: str) -> None:
         if not wrong.any():

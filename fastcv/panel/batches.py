@@ -11,7 +11,7 @@ import polars as pl
 
 from fastcv.errors import FastcvError, counted
 from fastcv.io.frames import Table, as_times, is_path, read_table
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 from fastcv.runtime import Runtime
 
 _WHOLE_BYTES = 24  # a cell's cost in a table that is read whole, with that of arranging it

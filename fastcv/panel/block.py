@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid
-from fastcv.columns.buffers import take
+from fastcv.columns.arrays import take
 from fastcv.columns.grouping import ranges
 from fastcv.kernels import placing
 
@@ -16,7 +16,7 @@ NO_MATCH = -2
 
 
 @dataclass(frozen=True)
-class Part:
+class Block:
     """A whole panel, or some of its series. Arrays have one entry a series, in key order.
 
     A position counts periods from a series' first observed value.
@@ -39,7 +39,7 @@ class Part:
     def __len__(self) -> int:
         return len(self.start)
 
-    def __getitem__(self, series: slice) -> Part:
+    def __getitem__(self, series: slice) -> Block:
         names = ("start", "length", "missing", "infinite", "first", "rules")
         cut = {n: getattr(self, n)[series] for n in names if getattr(self, n) is not None}
         return replace(self, keys=self.keys[series] if self.keys.width else self.keys, **cut)
@@ -47,20 +47,24 @@ class Part:
     def key_columns(self, series: np.ndarray) -> list[pl.Series]:
         return [take(column, series) for column in self.keys]
 
-    def trimmed(self, skip: np.ndarray | int = 0) -> Part:
+    def trimmed(self, skip: np.ndarray | int = 0) -> Block:
         """Without each series' first `skip` periods, and then from first to last observed value."""
         start, length = self.start + skip, self.length - skip
-        part = replace(self, start=start, length=length, missing=0 * start, infinite=0 * start)
-        placing.inspect(part.stretches())
+        block = replace(self, start=start, length=length, missing=0 * start, infinite=0 * start)
+        placing.inspect(block.stretches())
         if self.first is None or self.calendar is None:
-            return part
-        return replace(part, first=self.first + (start - self.start) * self.calendar.step)
+            return block
+        return replace(block, first=self.first + (start - self.start) * self.calendar.step)
 
     def stretches(self) -> placing.Stretches:
         names = ("values", "start", "length", "missing", "infinite")
         return placing.Stretches(series=len(self), **{name: getattr(self, name) for name in names})
 
-    def search(self, kernel: placing.kernel, series: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    def nth_observed(self, series: np.ndarray, n: np.ndarray | int) -> np.ndarray:
+        """The position of each series' n-th observed value, or its length if it has too few."""
+        return self._search(placing.nth_observed, series, np.broadcast_to(n, len(series)))
+
+    def _search(self, kernel: placing.kernel, series: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         answers = np.empty(len(series), np.int64)
         queries = placing.Search(
             series=series.astype(np.int64),
@@ -96,7 +100,7 @@ class Part:
         if self.first is None or self.calendar is None:
             assert self.stamps is not None
             wanted = grid.integers(times)
-            positions = self.search(placing.latest_stamp, series, wanted)
+            positions = self._search(placing.latest_stamp, series, wanted)
             if exact:
                 found = self.stamps.take(self.start[series] + positions, mode="clip")
                 positions[(positions < 0) | (found != wanted)] = NO_MATCH

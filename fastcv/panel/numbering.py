@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.grouping import Grouping, group_rows
-from fastcv.forecasts.layout import series_numbers
-from fastcv.io.request import Format
+from fastcv.columns.lookup import series_numbers
+from fastcv.io.options import Format
 from fastcv.panel.spilling import Batch, Spill
 from fastcv.runtime import Runtime
 

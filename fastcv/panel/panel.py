@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
+from fastcv.calendar import Calendar
+from fastcv.columns.lookup import series_numbers
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import series_numbers
 from fastcv.io.frames import is_from, is_path, read_table
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 from fastcv.panel import shapes
 from fastcv.panel.arranging import arrange, inspected
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block
 from fastcv.panel.rows import Policy, rows_of
 from fastcv.runtime import Runtime
 
 if TYPE_CHECKING:
-    from fastcv.panel.streaming import StoredParts
+    from fastcv.panel.streaming import StoredBlocks
 
 
 class _Usual(str):
@@ -126,24 +127,33 @@ class Panel:
         self.notices = list(map(str, runtime.notices))
 
     @property
-    def _series(self) -> Part | StoredParts:
+    def _series(self) -> Block | StoredBlocks:
         if self.distributed is not None:
             raise FastcvError("This panel's series are on a cluster. Only the verbs can read them.")
         return self._held
 
     @property
     def in_memory(self) -> bool:
-        return self.distributed is None and isinstance(self._held, Part)
+        return self.distributed is None and isinstance(self._held, Block)
 
-    def parts(self, runtime: Runtime) -> Iterator[Part]:
+    @property
+    def calendar(self) -> Calendar | None:
+        return self._series.calendar
+
+    @property
+    def settled_reading(self) -> Reading:
+        """`reading`, with the ids that the data turned out to have."""
+        return replace(self.reading, id=self.keys.columns)
+
+    def blocks(self) -> Iterator[Block]:
         """For the verbs: the series, in key order."""
         series = self._series
-        return iter([series]) if isinstance(series, Part) else series.parts()
+        return iter([series]) if isinstance(series, Block) else series.blocks()
 
-    def part_sizes(self) -> list[int]:
-        """How many series each part has."""
+    def block_sizes(self) -> list[int]:
+        """How many series each block has."""
         series = self._series
-        return [len(series)] if isinstance(series, Part) else np.diff(series.edges).tolist()
+        return [len(series)] if isinstance(series, Block) else np.diff(series.edges).tolist()
 
     @property
     def freq(self) -> str | None:
@@ -165,7 +175,7 @@ class Panel:
 
     def to_frame(self) -> pl.DataFrame:
         """The rows as they were understood: one a period, sorted, with null where not observed."""
-        return pl.concat([part.to_frame() for part in self.parts(Runtime())])
+        return pl.concat([block.to_frame() for block in self.blocks()])
 
     def subset(self, keys: pl.DataFrame) -> pl.DataFrame:
         """The rows of `to_frame` for just the series that `keys` names. Others are not read."""
@@ -173,16 +183,16 @@ class Panel:
             raise FastcvError(f"The keys have no column {absent[0]!r}.")
         numbers = np.unique(series_numbers(keys.select(self.keys.columns), self.keys))
         numbers, series = numbers[numbers >= 0], self._series
-        if isinstance(series, Part):
+        if isinstance(series, Block):
             return rows_of_series(series, numbers)
         return pl.concat([rows_of_series(*pair) for pair in series.holding(numbers)])
 
 
-def rows_of_series(part: Part, numbers: np.ndarray) -> pl.DataFrame:
+def rows_of_series(block: Block, numbers: np.ndarray) -> pl.DataFrame:
     if not len(numbers):
-        return part[:1].to_frame().clear()
-    chosen: Any = numbers  # a part is cut by an array as it is by a slice
-    return part[chosen].to_frame()
+        return block[:1].to_frame().clear()
+    chosen: Any = numbers  # a block is cut by an array as it is by a slice
+    return block[chosen].to_frame()
 
 
 def is_distributed(source: Any) -> bool:
@@ -211,22 +221,22 @@ def may_stream(source: Any, runtime: Runtime) -> bool:
     return isinstance(source, pl.LazyFrame) or is_path(source)
 
 
-def _read(source: Any, reading: Reading, runtime: Runtime) -> Part | StoredParts:
+def _read(source: Any, reading: Reading, runtime: Runtime) -> Block | StoredBlocks:
     if reading.wide or not may_stream(source, runtime):
-        return read_part(source, reading, runtime)
+        return read_block(source, reading, runtime)
     from fastcv.panel.streaming import read_bounded
 
     return read_bounded(source, reading.columns, reading.format, reading.policy, runtime)
 
 
-def read_part(source: Any, reading: Reading, runtime: Runtime) -> Part:
+def read_block(source: Any, reading: Reading, runtime: Runtime) -> Block:
     """Read and arrange a source that fits in memory."""
     time, value, columns = reading.time, reading.value, reading.columns
     if shapes.is_array(source):
-        part = shapes.array_part(source, (*reading.ids, USUAL_ID)[0], time, value)
+        block = shapes.array_block(source, (*reading.ids, USUAL_ID)[0], time, value)
         if reading.policy.gaps != "ignore" and reading.policy.freq is None:
-            return inspected(part, runtime)
-        rows = shapes.array_rows(part)
+            return inspected(block, runtime)
+        rows = shapes.array_rows(block)
     elif reading.wide:
         table = read_table(source, columns, reading.format)
         rows = shapes.wide_rows(table, time, value, reading.format, runtime)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid
-from fastcv.columns.buffers import contiguous, take
+from fastcv.columns.arrays import contiguous, one_chunk, take
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError, check_choice
 from fastcv.io.frames import Table
@@ -15,7 +15,7 @@ from fastcv.runtime import Runtime
 
 @dataclass(frozen=True)
 class Policy:
-    """How rows become series. `calendar` and `end` are set when a panel is arranged in parts."""
+    """How rows become series. `calendar` and `end` are set when a panel is arranged in blocks."""
 
     freq: str | int | None = None
     gaps: str = "missing"
@@ -41,14 +41,6 @@ class Rows:
     def describe(self, row: int, series: int) -> str:
         """A row, for a message."""
         return f"{self.times.name} {self.times[int(row)]} of {self.grouping.name(series)}"
-
-
-def one_chunk(times: pl.Series, runtime: Runtime) -> pl.Series:
-    physical = None if times.n_chunks() == 1 else times.to_physical().dtype
-    if physical is None or physical not in (pl.Int32, pl.Int64):
-        return times.rechunk()
-    whole = contiguous(times, type(physical), runtime)
-    return pl.Series(times.name, whole, physical).cast(times.dtype)
 
 
 def rows_of(table: Table, time: str, value: str, runtime: Runtime) -> Rows:

@@ -1,6 +1,5 @@
 """Data that is not a long table: arrays, and tables with one row a series."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,10 @@ import polars as pl
 from fastcv.calendar import Calendar
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError
-from fastcv.io import dates, headers
-from fastcv.io.frames import Table, as_numbers, is_path
-from fastcv.io.request import Format
-from fastcv.panel.block import Part
+from fastcv.io import dates
+from fastcv.io.frames import Table, as_numbers, is_label, is_path
+from fastcv.io.options import Format
+from fastcv.panel.block import Block
 from fastcv.panel.rows import Rows
 from fastcv.runtime import Runtime
 
@@ -23,7 +22,7 @@ def is_array(source: Any) -> bool:
     return isinstance(source, np.ndarray | list | tuple) and not is_path(source)
 
 
-def array_part(source: Any, id: str, time: str, value: str) -> Part:
+def array_block(source: Any, id: str, time: str, value: str) -> Block:
     """One series, or one a row. Series and time count from 0, as the array's indices do."""
     try:
         if np.iscomplexobj(source) or getattr(np.asarray(source).dtype, "kind", "") in "mMV":
@@ -40,15 +39,17 @@ def array_part(source: Any, id: str, time: str, value: str) -> Part:
     start, zeros = np.arange(count) * periods, np.zeros(count, np.int64)
     calendar = Calendar(pl.Int64(), "plain", 1)
     values, length = array.reshape(-1), zeros + periods
-    return Part(keys, time, value, values, start, length, zeros, zeros, pl.Int64(), calendar, zeros)
+    return Block(
+        keys, time, value, values, start, length, zeros, zeros, pl.Int64(), calendar, zeros
+    )
 
 
-def array_rows(part: Part) -> Rows:
+def array_rows(block: Block) -> Rows:
     """An array as a long table, for the rules that work on rows."""
-    bounds = np.append(part.start, len(part.values))
-    times = pl.Series(part.time, np.tile(np.arange(part.length[0]), len(part)))
-    grouping = Grouping(part.keys, np.arange(len(part), dtype=np.int32), bounds)
-    return Rows(grouping, times, part.values, part.value)
+    bounds = np.append(block.start, len(block.values))
+    times = pl.Series(block.time, np.tile(np.arange(block.length[0]), len(block)))
+    grouping = Grouping(block.keys, np.arange(len(block), dtype=np.int32), bounds)
+    return Rows(grouping, times, block.values, block.value)
 
 
 def wide_rows(table: Table, time: str, value: str, format: Format, runtime: Runtime) -> Rows:
@@ -64,21 +65,6 @@ def wide_rows(table: Table, time: str, value: str, format: Format, runtime: Runt
     grouping = Grouping(series.keys, series.of_rows(), np.arange(height + 1) * width)
     times = pl.Series(time, np.tile(times.to_physical().to_numpy(), height)).cast(times.dtype)
     return Rows(grouping, times, numbers.to_numpy(order="c").reshape(-1), value)
-
-
-def is_label(column: pl.Series, format: Format) -> bool:
-    """Whether a spare column merely describes the rows: nothing in it is a number."""
-    if column.name.startswith(headers.UNNAMED):
-        return True
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return not (column.dtype.is_numeric() or column.dtype == pl.Null)
-    text = column.cast(pl.String)
-    if text.cast(pl.Float64, strict=False).is_not_null().any():
-        return False
-    with contextlib.suppress(FastcvError):
-        as_numbers(text, format)
-        return False
-    return True
 
 
 def _header_times(names: pl.Series, format: Format) -> pl.Series:

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastcv.columns.buffers import contiguous
+from fastcv.columns.arrays import contiguous
 from fastcv.columns.grouping import Grouping, bounds_of
 from fastcv.errors import FastcvError
-from fastcv.io.request import Format
+from fastcv.io.options import Format
 from fastcv.panel.batches import TimeKeys
 from fastcv.runtime import Runtime
 

@@ -1,4 +1,4 @@
-"""Panels larger than memory: spilled by key, arranged part by part, and kept on disk."""
+"""Panels larger than memory: spilled by key, arranged block by block, and kept on disk."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
@@ -12,11 +12,11 @@ from fastcv.calendar import Calendar, grid
 from fastcv.calendar.inference import is_rare
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 from fastcv.panel import frequency
 from fastcv.panel.arranging import OffGrid, arrange
 from fastcv.panel.batches import Batches, batch_rows, offenders, read_within, summed, whole_rows
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block
 from fastcv.panel.numbering import Numbering
 from fastcv.panel.rows import Policy, Rows, rows_of
 from fastcv.panel.spilling import Spill, Store, Stored, edges_of
@@ -29,43 +29,43 @@ _FEWEST_KEYS = 200
 _SLOTS_A_ROW = 4  # so many periods take the memory of a row
 
 
-class StoredParts:
+class StoredBlocks:
     """Arranged series in a temporary file. Only their keys stay in memory."""
 
     def __init__(self, keys: pl.DataFrame, calendar: Calendar | None) -> None:
         self.keys, self.calendar = keys, calendar
         self._store = Store()
-        self._parts: list[dict[str, Any]] = []
+        self._blocks: list[dict[str, Any]] = []
         self.edges = [0]
 
     def __len__(self) -> int:
         return self.edges[-1]
 
-    def add(self, part: Part) -> None:
-        held = {field.name: getattr(part, field.name) for field in fields(part)}
+    def add(self, block: Block) -> None:
+        held = {field.name: getattr(block, field.name) for field in fields(block)}
         held |= {n: self._store.put(v) for n, v in held.items() if isinstance(v, np.ndarray)}
-        keys = self.keys.slice(len(self), len(part))
-        self._parts.append(held | {"keys": keys, "calendar": self.calendar})
-        self.edges.append(len(self) + len(part))
+        keys = self.keys.slice(len(self), len(block))
+        self._blocks.append(held | {"keys": keys, "calendar": self.calendar})
+        self.edges.append(len(self) + len(block))
 
-    def _part(self, number: int) -> Part:
-        held = self._parts[number].copy()
+    def _block(self, number: int) -> Block:
+        held = self._blocks[number].copy()
         held |= {n: self._store.get(v) for n, v in held.items() if isinstance(v, Stored)}
-        return Part(**held)
+        return Block(**held)
 
-    def parts(self) -> Iterator[Part]:
-        return map(self._part, range(len(self._parts)))
+    def blocks(self) -> Iterator[Block]:
+        return map(self._block, range(len(self._blocks)))
 
-    def holding(self, series: np.ndarray) -> Iterator[tuple[Part, np.ndarray]]:
-        """The parts that hold these series, at least one, with the series' numbers in each."""
+    def holding(self, series: np.ndarray) -> Iterator[tuple[Block, np.ndarray]]:
+        """The blocks that hold these series, at least one, with the series' numbers in each."""
         owners = np.searchsorted(self.edges, series, side="right") - 1
         for number in np.unique(owners).tolist() or [0]:
-            yield self._part(number), series[owners == number] - self.edges[number]
+            yield self._block(number), series[owners == number] - self.edges[number]
 
 
 def read_bounded(
     source: Any, columns: Columns, format: Format, policy: Policy, runtime: Runtime
-) -> Part | StoredParts:
+) -> Block | StoredBlocks:
     (time,), (value,) = columns.times, columns.values
     with runtime.stage(None, "reading", counts=False):
         found = read_within(source, columns, format, runtime)
@@ -137,7 +137,7 @@ def _mostly_among(keys: pl.DataFrame, others: pl.DataFrame) -> bool:
 
 def _from_spill(
     spill: Spill, time: str, value: str, policy: Policy, runtime: Runtime
-) -> StoredParts:
+) -> StoredBlocks:
     def as_rows(span: tuple[Grouping, pl.DataFrame]) -> Rows:
         return Rows(span[0], span[1][time], span[1][value].to_numpy(), value)
 
@@ -157,8 +157,8 @@ def _arranged(
     calendar: Calendar | None,
     policy: Policy,
     runtime: Runtime,
-) -> StoredParts:
-    """All series on one calendar. If the sample misled, a part that does not fit names another."""
+) -> StoredBlocks:
+    """All series on one calendar. If the sample misled, a block that does not fit names another."""
     tried = [calendar]
     while True:
         attempt = _Attempt(keys, tried[-1], policy, runtime)
@@ -172,7 +172,7 @@ def _arranged(
     if attempt.errors:
         raise summed(attempt.errors)
     runtime.notices.absorb(attempt.runtime.notices)
-    return attempt.parts
+    return attempt.blocks
 
 
 class _Attempt:
@@ -181,7 +181,7 @@ class _Attempt:
     def __init__(
         self, keys: pl.DataFrame, calendar: Calendar | None, policy: Policy, runtime: Runtime
     ) -> None:
-        self.parts = StoredParts(keys, calendar)
+        self.blocks = StoredBlocks(keys, calendar)
         self.runtime = Runtime(runtime.threads, memory=runtime.memory)  # with notices of its own
         self.errors: list[FastcvError] = []
         self._policy = replace(policy, calendar=calendar)
@@ -195,13 +195,13 @@ class _Attempt:
         for rows in _pieces(span, edges):
             moved, steps, fits = self._moved(), len(rows) - rows.grouping.count, True
             try:
-                part = arrange(rows, self._policy, self.runtime)
+                block = arrange(rows, self._policy, self.runtime)
             except FastcvError as error:
                 fits = not isinstance(error, OffGrid)
                 self.errors.append(type(error)(*error.args))  # a traceback would hold the rows
             else:
                 if not self.errors:
-                    self.parts.add(part)
+                    self.blocks.add(block)
             self._steps += steps
             doubtful = not (fits and is_rare(self._moved() - moved, steps))
             if doubtful and self._inferred and self._rival in (None, calendar):
@@ -213,7 +213,7 @@ class _Attempt:
     def better_calendar(self) -> Calendar | None:
         """None if the stamps off the grid are so few, in the whole panel, as to be mistakes."""
         far = sum(offenders(error) for error in self.errors if isinstance(error, OffGrid))
-        business = self.parts.calendar is not None and self.parts.calendar.clock == "business"
+        business = self.blocks.calendar is not None and self.blocks.calendar.clock == "business"
         tolerated = 0 if business else self._steps // 20
         refuted = far > tolerated or not is_rare(self._moved() + far, self._steps)
         return self._rival if refuted else None

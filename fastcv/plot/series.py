@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, check_count
-from fastcv.forecasts.layout import CUTOFF, STEP, Source
+from fastcv.forecasts import CUTOFF, LEAD, Forecasts
 from fastcv.models import Models
 from fastcv.panel.panel import Panel
 from fastcv.plot import canvas
@@ -78,7 +78,7 @@ def forecast(
         if isinstance(forecasts, Scheme):
             tracks = one.predicted(forecasts, checked, np.atleast_1d(levels or ()).tolist())
         else:
-            (tracks,) = supplied_tracks(panel, Source(forecasts, cutoff, h), key)
+            (tracks,) = supplied_tracks(panel, Forecasts(forecasts, cutoff, h), key)
             tracks = [track for track in tracks if track.rows.height]
             if tracks and models is not None:
                 tracks += one.alongside(tracks[0], checked)
@@ -137,7 +137,7 @@ def _recent(actuals: pl.DataFrame, tracks: Sequence[Track], history: int | None)
 def _draw_track(panel: Axes, track: Track, style: dict[str, Any]) -> tuple[Any, dict[float, Any]]:
     """One path for each cutoff, or a single line if every forecast looks equally far ahead."""
     rows = track.rows
-    several_steps = rows[STEP].drop_nulls().n_unique() > 1
+    several_steps = rows[LEAD].drop_nulls().n_unique() > 1
     breaks = np.flatnonzero(np.diff(rows[CUTOFF].rle_id().to_numpy()) * several_steps) + 1
     times = _positions(rows[TIME])
     times = np.insert(times, breaks, times[breaks])

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, counted, require
-from fastcv.forecasts.layout import MODEL
+from fastcv.forecasts import MODEL
 from fastcv.io import outputs
 from fastcv.metrics import Measure
 from fastcv.plot import labels

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, counted
-from fastcv.forecasts.layout import MODEL, STEP
+from fastcv.forecasts import LEAD, MODEL
 from fastcv.plot import canvas
 from fastcv.plot.canvas import Destination, Size
 from fastcv.plot.inputs import chosen_measure, key_names, one_key, result_table
@@ -34,23 +34,23 @@ def horizon(
 
     series: which series or group to draw, if the table has other keys than "h".
     """
-    table = result_table(scores, (STEP, MODEL), 'evaluate or score with by="h"')
+    table = result_table(scores, (LEAD, MODEL), 'evaluate or score with by="h"')
     measure = chosen_measure(table, metric)
-    ids = [name for name in key_names(table) if name != STEP]
+    ids = [name for name in key_names(table) if name != LEAD]
     key = one_key(table.select(ids).unique(maintain_order=True), series)
     if ids:
         table = table.join(key, ids, "semi", nulls_equal=True, maintain_order="left")
     models = table[MODEL].unique(maintain_order=True)
-    table = table.drop_nulls([STEP, measure.name]).sort(STEP)
+    table = table.drop_nulls([LEAD, measure.name]).sort(LEAD)
     if table.is_empty():
         raise FastcvError(f"The table has no {measure.name} at any h. Use CV or Holdout.")
     figure, (panel,) = canvas.new_figure(1, size)
-    marker, entries = "o" if table[STEP].n_unique() <= 30 else None, []
+    marker, entries = "o" if table[LEAD].n_unique() <= 30 else None, []
     for number, model in enumerate(models):
         if (rows := table.filter(model=model)).height:
             style = {**canvas.line_style(number), "marker": marker, "markersize": 4}
             on_top = 2 + 1 / (number + 2)
-            (line,) = panel.plot(rows[STEP], rows[measure.name], zorder=on_top, **style)
+            (line,) = panel.plot(rows[LEAD], rows[measure.name], zorder=on_top, **style)
             entries.append((model, line))
     if measure.ideal is None:
         panel.set_ylim(0, 1.08 * max(table[measure.name]) or 1)

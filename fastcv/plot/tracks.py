@@ -9,20 +9,12 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
+from fastcv.columns.lookup import series_numbers
 from fastcv.engine.job import Job
-from fastcv.forecasts.layout import (
-    CUTOFF,
-    MODEL,
-    STEP,
-    Forecasts,
-    Layout,
-    Matched,
-    Source,
-    series_numbers,
-)
+from fastcv.forecasts import CUTOFF, LEAD, Forecasts, Layout, MatchedForecasts
 from fastcv.models import Model
 from fastcv.notices import Notices
-from fastcv.panel.block import NO_MATCH, Part
+from fastcv.panel.block import NO_MATCH, Block
 from fastcv.panel.panel import Panel, Reading
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
@@ -80,7 +72,7 @@ class OneSeries:
             shown = levels if model.has_intervals else ()
             bounds = {name: f"{column.name}-{name}" for p in shown for name in bound_names(p)}
             columns = {VALUE: column.name, **bounds}
-            rows = table.select(CUTOFF, TIME, STEP, **{n: table[c] for n, c in columns.items()})
+            rows = table.select(CUTOFF, TIME, LEAD, **{n: table[c] for n, c in columns.items()})
             tracks.append(Track(model.name, rows, shown, isinstance(scheme, InSample)))
         return tracks
 
@@ -89,9 +81,9 @@ class OneSeries:
         rows = track.rows.drop_nulls(CUTOFF)
         if rows.is_empty():
             return []
-        scheme = CV(max(rows[STEP]), cutoffs=rows[CUTOFF].unique().sort().to_list())
+        scheme = CV(max(rows[LEAD]), cutoffs=rows[CUTOFF].unique().sort().to_list())
         return [
-            replace(other, rows=other.rows.join(rows, [CUTOFF, STEP], "semi"))
+            replace(other, rows=other.rows.join(rows, [CUTOFF, LEAD], "semi"))
             for other in self.predicted(scheme, models)
         ]
 
@@ -101,7 +93,7 @@ def bound_names(level: float) -> tuple[str, str]:
 
 
 def supplied_tracks(
-    panel: Panel, source: Source, keys: pl.DataFrame, **options: Unpack[Options]
+    panel: Panel, source: Forecasts, keys: pl.DataFrame, **options: Unpack[Options]
 ) -> list[list[Track]]:
     """For each of `keys`, the forecasts of each model in a user's table. It is read once."""
     job = _Excerpt(keys)
@@ -120,24 +112,26 @@ class _Excerpt(Job):
     def __init__(self, keys: pl.DataFrame) -> None:
         self.keys = keys
 
-    def prepare(self, part: Part, layout: Layout | None, runtime: Runtime) -> None:
+    def prepare(self, part: Block, layout: Layout | None, runtime: Runtime) -> None:
         assert layout is not None
         self.layout = layout
 
     def run(
-        self, part: Part, forecasts: Forecasts | None, runtime: Runtime
+        self, part: Block, forecasts: MatchedForecasts | None, runtime: Runtime
     ) -> Iterator[pl.DataFrame]:
         assert forecasts is not None
-        matched = Matched(forecasts, part, runtime)
+        matched = forecasts
         yield self._rows(matched, part, 0, -1).clear()  # a part may hold none of the series
         for place, number in enumerate(series_numbers(self.keys, part.keys)):
             if number >= 0:
                 yield self._rows(matched, part, int(number), place)
 
-    def _rows(self, matched: Matched, part: Part, number: int, place: int) -> pl.DataFrame:
+    def _rows(
+        self, matched: MatchedForecasts, part: Block, number: int, place: int
+    ) -> pl.DataFrame:
         series = slice(number, number + 1)
-        rows = matched.rows(series)
-        origin, step = matched.positions(part[series], series, Notices())
+        found = matched.of(series, part[series], Notices())
+        origin, step = found.cutoff, found.lead
         cutoffs = part.times(np.full(len(origin), number), np.maximum(origin, 0))
         # Targets beyond the data have no place in it, but are drawn all the same.
         placed = pl.lit(pl.Series((step != NO_MATCH) & (not self.layout.in_sample)))
@@ -147,13 +141,13 @@ class _Excerpt(Job):
             for level, pair in model.bounds.items():
                 columns.update(zip(bound_names(level), pair, strict=True))
             frame = pl.DataFrame(
-                {TIME: matched.times[rows], CUTOFF: cutoffs, STEP: step}
-                | {name: matched.column(column, rows) for name, column in columns.items()}
+                {TIME: found.targets, CUTOFF: cutoffs, LEAD: step}
+                | {name: found.column(column) for name, column in columns.items()}
             ).with_columns(
-                pl.when(placed).then(pl.col(CUTOFF, STEP)),
+                pl.when(placed).then(pl.col(CUTOFF, LEAD)),
                 series=pl.lit(place),
                 model=pl.lit(model.name),
             )
             own = self.layout.long
-            frames.append(frame.filter(matched.column(MODEL, rows) == owner) if own else frame)
+            frames.append(frame.filter(found.owner == owner) if own else frame)
         return pl.concat(frames, how="diagonal")

@@ -9,7 +9,7 @@ import polars as pl
 
 from fastcv import plot
 from fastcv.errors import counted
-from fastcv.forecasts.layout import STEP
+from fastcv.forecasts import LEAD
 from fastcv.plot import canvas
 from fastcv.plot.labels import MISSING, number, percent, series_name
 from fastcv.plot.notices import gathered
@@ -46,8 +46,8 @@ def _rival(findings: Findings) -> str:
 
 def _horizon(findings: Findings) -> Html:
     metric = findings.question.metric.name
-    scores = findings.by_step.drop_nulls([STEP, metric])
-    if scores[STEP].n_unique() < 2:
+    scores = findings.by_step.drop_nulls([LEAD, metric])
+    if scores[LEAD].n_unique() < 2:
         return Html()
     scores = pl.concat([scores.filter(model=name) for name in findings.leading(MOST_LINES)])
     figure = plot.horizon(scores, metric, title="", size=SIZE)
@@ -113,6 +113,6 @@ def _series_charts(question: Question, contest: Contest, chosen: np.ndarray) -> 
 
 def _latest(track: Track) -> Track:
     """The rows that were scored and can be told apart in a small chart."""
-    scored = track.rows if track.in_sample else track.rows.drop_nulls(STEP)
+    scored = track.rows if track.in_sample else track.rows.drop_nulls(LEAD)
     rows = replace(track, rows=scored).without_overlap().rows
     return replace(track, rows=rows.tail(MOST_TARGETS))

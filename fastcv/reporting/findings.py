@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.engine.sums import Request
-from fastcv.forecasts.layout import MODEL, STEP, Source
+from fastcv.forecasts import LEAD, MODEL, Forecasts
 from fastcv.metrics import Measure, Scale
 from fastcv.models import Model, Naive
 from fastcv.panel.panel import Panel
@@ -30,7 +30,7 @@ class Question:
     """What the report was asked. It has a source of forecasts, or else a scheme."""
 
     panel: Panel
-    source: Source | None
+    source: Forecasts | None
     scheme: Scheme | None
     models: tuple[Model, ...]
     metric: Measure
@@ -48,7 +48,7 @@ class Question:
         """What `compare` and `leaderboard` both take."""
         shared = {"models": self.models, "metric": self.metric.name, "scale": self.scale}
         if self.source:
-            shared |= {"forecasts": self.source.table, "cutoff": self.source.cutoff}
+            shared |= {"forecasts": self.source.source, "cutoff": self.source.cutoff}
             shared |= {"h": self.source.h}
         return {**shared, **self.options}
 
@@ -120,7 +120,7 @@ def find(question: Question) -> Findings:
         contests = [_leader_against_the_rest(question, board[MODEL][0])]
     # `score` would leave out the benchmarks, and `evaluate` the user's rows.
     by_step = execute(
-        Evaluation(question.request, STEP), panel, question.source, **question.options
+        Evaluation(question.request, LEAD), panel, question.source, **question.options
     )
     return Findings(question, contests, board, groups, by_step)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastcv import __version__
 from fastcv.errors import FastcvError, require
-from fastcv.forecasts.layout import Source
+from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
 from fastcv.metrics import Scale, loss_measure
 from fastcv.models import Models
@@ -59,7 +59,7 @@ def report(
         outputs.check_target(output, HTML_ENDINGS)
         outputs.check_not_input(output, [*files_of(data), *files_of(forecasts)])
     checked, measure = arguments.check_models(models), loss_measure(metric)
-    source = None if forecasts is None else Source(forecasts, cutoff, h)
+    source = None if forecasts is None else Forecasts(forecasts, cutoff, h)
     options = Options(threads=threads, memory=memory, progress=progress)
     with gathered() as notices:
         panel = Panel.of(data, Runtime(threads, progress, memory))

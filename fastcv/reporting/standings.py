@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import polars as pl
 
-from fastcv.forecasts.layout import MODEL
+from fastcv.forecasts import MODEL
 from fastcv.plot.inputs import key_names, measures_in
 from fastcv.plot.labels import MISSING, number, numbers, percent, series_name
 from fastcv.reporting import markup, wording

@@ -12,10 +12,11 @@ from fastcv.engine.measuring import finish
 from fastcv.engine.significance import benjamini_hochberg, diebold_mariano
 from fastcv.engine.sums import Request, Scored
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import Layout, Source
+from fastcv.forecasts import Forecasts as Source
+from fastcv.forecasts import Layout
 from fastcv.metrics import Measure, Scale, loss_measure
 from fastcv.models import Models
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV
 from fastcv.verbs import arguments

@@ -13,10 +13,12 @@ from fastcv.engine.job import Job
 from fastcv.engine.measuring import finish, finished_name
 from fastcv.engine.sums import Request, Scored, score_blocks
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import CUTOFF, STEP, Forecasts, Layout, Source
+from fastcv.forecasts import CUTOFF, Layout, MatchedForecasts
+from fastcv.forecasts import LEAD as STEP
+from fastcv.forecasts import Forecasts as Source
 from fastcv.metrics import Scale
 from fastcv.models import Models
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs import arguments
@@ -94,7 +96,7 @@ class Scoring(Job):
             arguments.note_no_intervals(self.request.scheme, self.request.models, runtime.notices)
 
     def run(
-        self, part: Part, forecasts: Forecasts | None, runtime: Runtime
+        self, part: Part, forecasts: MatchedForecasts | None, runtime: Runtime
     ) -> Iterator[pl.DataFrame]:
         def rows(scored: Scored) -> pl.DataFrame:
             status = scored.status

@@ -11,10 +11,10 @@ from fastcv.engine.forecasting import criteria as information_criteria
 from fastcv.engine.forecasting import fit_block, residual_statistics
 from fastcv.engine.job import Job
 from fastcv.errors import check_choice
-from fastcv.forecasts.layout import Forecasts, Layout
+from fastcv.forecasts import Layout, MatchedForecasts
 from fastcv.kernels.models.protocol import FREEDOM, SIGMA2
 from fastcv.models import Model, Models
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 from fastcv.verbs import arguments
 from fastcv.verbs.execution import Options, execute
@@ -50,7 +50,7 @@ class Fitting(Job):
         arguments.check_names(part.keys.columns, self.columns)
 
     def run(
-        self, part: Part, forecasts: Forecasts | None, runtime: Runtime
+        self, part: Part, forecasts: MatchedForecasts | None, runtime: Runtime
     ) -> Iterator[pl.DataFrame]:
         def job(series: slice) -> pl.DataFrame:
             with np.errstate(all="ignore"):

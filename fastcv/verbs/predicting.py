@@ -7,18 +7,20 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from fastcv.columns.buffers import as_polars
+from fastcv.columns.arrays import as_polars
+from fastcv.columns.lookup import series_numbers
 from fastcv.engine import blocks, tables
 from fastcv.engine.forecasting import predict_block
 from fastcv.engine.job import Job
 from fastcv.engine.origins import forecasts_each, origins_of
 from fastcv.engine.supplied import z_of
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import CUTOFF, MODEL, STEP, Forecasts, Layout, series_numbers
+from fastcv.forecasts import CUTOFF, MODEL, Layout, MatchedForecasts
+from fastcv.forecasts import LEAD as STEP
 from fastcv.io.frames import read_table
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 from fastcv.models import Model, Models
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import Scheme
 from fastcv.verbs import arguments
@@ -96,7 +98,7 @@ class Prediction(Job):
         return np.append(numbers.to_numpy(), -1).astype(np.int64)[place]
 
     def run(
-        self, part: Part, forecasts: Forecasts | None, runtime: Runtime
+        self, part: Part, forecasts: MatchedForecasts | None, runtime: Runtime
     ) -> Iterator[pl.DataFrame]:
         chosen = None if self.winners is None else self._chosen(part)
         stored = forecasts_each(self.scheme, part) * blocks.STORED

@@ -11,10 +11,11 @@ from fastcv.engine import pooling, tables
 from fastcv.engine.measuring import finish
 from fastcv.engine.sums import Request, Scored
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import Layout, Source
+from fastcv.forecasts import Forecasts as Source
+from fastcv.forecasts import Layout
 from fastcv.metrics import Scale, loss_measure
 from fastcv.models import Models, Naive
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, Scheme
 from fastcv.verbs import arguments

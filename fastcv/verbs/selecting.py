@@ -12,10 +12,10 @@ from fastcv.engine.forecasting import count_by_series, criteria, fit_block, resi
 from fastcv.engine.measuring import finish
 from fastcv.engine.sums import Scored
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import Layout
+from fastcv.forecasts import Layout
 from fastcv.metrics import Measure, Scale, measure
 from fastcv.models import Model, Models
-from fastcv.panel.block import Part
+from fastcv.panel.block import Block as Part
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV, InSample, Scheme
 from fastcv.verbs import arguments

@@ -29,7 +29,7 @@ def outcome(call):
 def assert_same_panel(source, **options):
     whole, notices = outcome(lambda: fc.Panel(source, **options))
     parts, counted = outcome(lambda: fc.Panel(source, memory=SMALL, **options))
-    assert whole.in_memory and len(parts.part_sizes()) > 1
+    assert whole.in_memory and len(parts.block_sizes()) > 1
     assert_frame_equal(parts.to_frame(), whole.to_frame(), check_exact=True)
     assert_frame_equal(parts.keys, whole.keys)
     assert (len(parts), parts.freq, counted) == (len(whole), whole.freq, notices)
@@ -133,7 +133,7 @@ def test_sparse_series_are_cut_by_their_periods():
         {"unique_id": np.repeat(np.arange(50), 3), "ds": [1, 2, 400] * 50, "y": 1.0}
     )
     panel = assert_same_panel(rows.lazy(), gaps="zero")
-    assert max(len(part.values) for part in panel.parts(Runtime())) <= 1200
+    assert max(len(block.values) for block in panel.blocks()) <= 1200
 
 
 def test_errors_count_the_offenders_of_all_parts():

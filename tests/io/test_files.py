@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 import fastcv
 from fastcv.errors import FastcvError
 from fastcv.io.files import estimated_rows, file_batches, read_files
-from fastcv.io.request import Columns, Format
+from fastcv.io.options import Columns, Format
 
 SAVED = Path(__file__).parents[1] / "data" / "files"
 SHARED = Path(__file__).parents[3] / "shared" / "data"

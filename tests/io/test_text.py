@@ -9,7 +9,7 @@ import pytest
 from fastcv.errors import FastcvError
 from fastcv.io.dates import integer_dates, parse_times
 from fastcv.io.numbers import parse_numbers
-from fastcv.io.request import Format
+from fastcv.io.options import Format
 
 
 def times(*texts, **options):

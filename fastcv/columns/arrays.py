@@ -148,3 +148,11 @@ def contiguous(column: pl.Series, dtype: type[pl.DataType], runtime: Runtime) ->
 
     runtime.each(copy, slices)
     return array
+
+
+def one_chunk(times: pl.Series, runtime: Runtime) -> pl.Series:
+    physical = None if times.n_chunks() == 1 else times.to_physical().dtype
+    if physical is None or physical not in (pl.Int32, pl.Int64):
+        return times.rechunk()
+    whole = contiguous(times, type(physical), runtime)
+    return pl.Series(times.name, whole, physical).cast(times.dtype)

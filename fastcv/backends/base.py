@@ -1,0 +1,61 @@
+"""What every backend offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import polars as pl
+
+from fastcv.backends.cluster_frames import cluster_frame
+from fastcv.calendar import Calendar
+from fastcv.engine.plan import Plan
+from fastcv.forecasts import Layout
+from fastcv.io.frames import read_table
+from fastcv.io.options import Columns, Format
+from fastcv.io.outputs import Target, check_not_input
+from fastcv.panel.panel import files_of, is_distributed
+from fastcv.runtime import Runtime
+
+
+class Options(TypedDict, total=False):
+    """What every verb takes."""
+
+    threads: int | None
+    memory: int | str | None  # bytes, or text such as "1GB"
+    progress: bool
+    output: Target | None  # the rows go there, and the verb returns only the columns
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What a verb may know of its inputs while it builds a plan."""
+
+    ids: tuple[str, ...]
+    time: str
+    value: str
+    calendar: Calendar | None  # None only for consecutive observations that fit no grid
+    layout: Layout | None  # of the user's forecasts
+
+
+@dataclass
+class Backend(ABC):
+    """A panel, and perhaps forecasts, ready for any number of plans."""
+
+    runtime: Runtime
+    outline: Outline
+    output: Target | None
+
+    @abstractmethod
+    def run(self, plan: Plan) -> Any:
+        """The result: a Polars frame, or a cluster's lazy one. With `output`, only its columns.
+
+        One warning gives the notices since the last run, or since the inputs were opened.
+        """
+
+    def read_keyed(self, source: Any) -> pl.DataFrame:
+        """All columns of a small table that has the panel's ids."""
+        if self.output is not None:
+            check_not_input(self.output, files_of(source))
+        if is_distributed(source):
+            source = cluster_frame(source).collect()
+        return read_table(source, Columns(self.outline.ids, rest=True), Format()).to_frame()

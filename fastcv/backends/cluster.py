@@ -1,0 +1,126 @@
+"""Running a plan on Spark or Dask. The driver settles what all partitions must share."""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from fastcv.backends.base import Backend, Outline
+from fastcv.backends.cluster_frames import ClusterFrame, cluster_frame
+from fastcv.backends.partition import ForecastPartitions, PanelPartitions, PartitionReader, Task
+from fastcv.calendar import grid
+from fastcv.engine.plan import Plan
+from fastcv.errors import FastcvError
+from fastcv.forecasts.layout import MODEL, Contents, Forecasts, layout_of
+from fastcv.forecasts.reading import forecast_columns, read_by_any_name, read_whole
+from fastcv.io.frames import wanted_names
+from fastcv.io.options import Columns, Format
+from fastcv.panel import frequency
+from fastcv.panel.batches import TimeKeys
+from fastcv.panel.panel import Panel, Reading, is_distributed
+from fastcv.runtime import Runtime
+
+_SAMPLE_ROWS = 20_000
+_WIDE_SAMPLE_ROWS = 200
+
+
+class ClusterBackend(Backend):
+    """Only samples and distinct stamps are read at the call. The result is computed on demand."""
+
+    def __init__(self, panel: Panel, forecasts: Forecasts | None, runtime: Runtime) -> None:
+        reading = panel.reading
+        self._data = _narrowed(cluster_frame(panel.distributed), reading.columns)
+        self._ids = [name for name in reading.ids if name in self._data.names()]
+        sample = _sample(self._data, self._ids, reading)
+        self._panel = _settle_panel(self._data, sample, reading, runtime)
+        self._trial_block = self._panel.block(sample.drop_nulls(self._ids).head(1), Runtime(1))
+        reading = replace(self._panel.reading, id=self._ids)
+        self._table = self._trial_rows = self._forecasts = layout = None
+        if forecasts is not None:
+            self._table, models = _forecast_frame(forecasts.source, self._data, reading)
+            head = self._table.head(_SAMPLE_ROWS)
+            self._forecasts = _settle_forecasts(self._table, head, models, forecasts, reading)
+            self._trial_rows, layout = head.clear(), self._forecasts.layout
+        outline = Outline(reading.ids, reading.time, reading.value, reading.policy.calendar, layout)
+        super().__init__(runtime, outline, None)
+
+    def run(self, plan: Plan) -> Any:
+        # A trial on one row raises what is wrong with the call, and shows the result's types.
+        task = Task(plan, self._panel, self._forecasts, self.runtime.threads, pl.Schema())
+        trial = pl.concat(task.frames(self._trial_block, self._trial_rows, Runtime(1)))
+        result = task.merge(trial) if plan.merges else trial
+        self.runtime.notices.warn()
+        return self._data.run(replace(task, result_schema=result.schema), self._ids, self._table)
+
+
+def _narrowed(frame: ClusterFrame, columns: Columns) -> ClusterFrame:
+    return frame.select(wanted_names(frame.names(), columns))
+
+
+def _sample(data: ClusterFrame, ids: list[str], reading: Reading) -> pl.DataFrame:
+    if not reading.wide:
+        return data.sample(ids, reading.time, _SAMPLE_ROWS)
+    if not ids:
+        raise FastcvError(
+            "A wide Spark or Dask frame needs an id column. Name it with id=.", options=("id",)
+        )
+    return data.head(_WIDE_SAMPLE_ROWS)
+
+
+def _reader(
+    frame: ClusterFrame, sample: pl.DataFrame, columns: Columns, format: Format
+) -> PartitionReader:
+    """Times in text, or in numbers that may be dates, are settled from all that there are."""
+    meanings = {}
+    for name in columns.times:
+        if name in sample and not TimeKeys.are_plain(sample[name]):
+            meanings[name] = keys = TimeKeys()
+            keys.observe(frame.distinct(name))
+            keys.settle(format)
+    return PartitionReader(columns, format, meanings)
+
+
+def _settle_panel(
+    data: ClusterFrame, sample: pl.DataFrame, reading: Reading, runtime: Runtime
+) -> PanelPartitions:
+    reader, policy = _reader(data, sample, reading.columns, reading.format), reading.policy
+    rows = PanelPartitions(reader, reading).rows(sample, runtime)
+    policy = replace(policy, calendar=frequency.chosen_calendar(rows, policy))
+    if policy.gaps == "zero" and not reading.wide:
+        keys = reader.meanings.get(reading.time)
+        latest = None if keys is None else keys.latest()
+        end = data.greatest(reading.time) if latest is None else latest
+        policy = replace(policy, end=int(grid.integers(end)[0]))
+    return PanelPartitions(reader, replace(reading, policy=policy))
+
+
+def _forecast_frame(
+    source: Any, data: ClusterFrame, reading: Reading
+) -> tuple[ClusterFrame, list[str]]:
+    """The forecasts on the data's cluster, and the names of the models if the table is long."""
+    if not is_distributed(source):
+        table, contents = read_whole(source, reading), Contents(reading)
+        contents.observe(table)
+        return data.spread(table.to_frame()), contents.models
+
+    def read(columns: Columns, names: dict[str, str]) -> ClusterFrame:
+        return _narrowed(cluster_frame(source), columns).renamed(names)
+
+    frame = read_by_any_name(reading, read)
+    if type(frame) is not type(data):
+        raise FastcvError("The data and the forecasts must both be Spark frames, or both Dask.")
+    long = MODEL in frame.names()
+    return frame, sorted(map(str, frame.distinct(MODEL).drop_nulls())) if long else []
+
+
+def _settle_forecasts(
+    frame: ClusterFrame,
+    head: pl.DataFrame,
+    models: list[str],
+    forecasts: Forecasts,
+    reading: Reading,
+) -> ForecastPartitions:
+    reader = _reader(frame, head, forecast_columns(reading.ids, reading.time), reading.format)
+    contents = Contents(reading, models=models)
+    contents.observe(reader.table(head))
+    return ForecastPartitions(reader, layout_of(contents, forecasts))
