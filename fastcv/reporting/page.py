@@ -1,12 +1,9 @@
 """`report`: from the data to the page."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from importlib import resources
 from typing import Any
 
-from fastcv import __version__
+from fastcv.backends import Options
 from fastcv.errors import FastcvError, require
 from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
@@ -14,14 +11,12 @@ from fastcv.metrics import Scale, loss_measure
 from fastcv.models import Models
 from fastcv.panel.panel import Panel, files_of
 from fastcv.plot.notices import gathered
-from fastcv.plot.styled import HTML_ENDINGS
-from fastcv.reporting import details, standings, wording
-from fastcv.reporting.findings import Findings, Question, find
-from fastcv.reporting.markup import Html, bullets, joined, note, section, tag
-from fastcv.runtime import Runtime
+from fastcv.plot.styled_table import HTML_ENDINGS
+from fastcv.reporting.findings import find
+from fastcv.reporting.question import Question
+from fastcv.reporting.rendering import render
 from fastcv.schemes import CV, Scheme
-from fastcv.verbs import arguments
-from fastcv.verbs.execution import Options
+from fastcv.verbs.arguments import check_models
 
 
 def report(
@@ -42,36 +37,60 @@ def report(
     memory: int | str | None = None,
     progress: bool = False,
 ) -> str:
-    """One self-contained HTML page, which is also written to `output` if that is given.
+    """Make one self-contained HTML page on how forecasts stand against the benchmarks.
 
-    With `forecasts`, as in `compare`, it says whether they beat the benchmarks, and where not.
-    Without, it says which of `models` is best under `scheme`. `by` adds a leaderboard for each
-    value of an id column.
+    Args:
+        data: A `Panel`, or anything that it reads with its defaults; not a Spark or Dask frame.
+        forecasts: Your forecasts, as for `compare`, in a frame or a file. The page then says
+            whether they beat the benchmarks, and where not. Without, it names the best benchmark.
+        output: An .html file to write the page to.
+        scheme: Without `forecasts`, how the benchmarks are tried. By default `CV()`.
+        models: The benchmarks. By default Mean, Naive, Drift and Trend.
+        metric: What models are judged by: any metric on which lower is better.
+        alpha: The share of verdicts that may be due to chance.
+        scale: What MASE and its kin divide by.
+        by: One or more id columns. The page gains the best model of each of their groups.
+        cutoff, h: When your forecasts were made, or their lead, if no column says.
+        title: The page's heading. By default "Forecast report".
+        threads, memory, progress: As for every verb.
+
+    Returns:
+        The page.
+
+    Example:
+        >>> import fastcv as fc
+        >>> sales = fc.demo_panel()
+        >>> mine = fc.predict(sales, fc.CV(), models=fc.SES(name="mine"))
+        >>> page = fc.report(sales, mine, output="report.html")
+        >>> "beats the best benchmark in 4 of 6 series" in page
+        True
     """
     require("matplotlib", "plot")
-    if forecasts is not None and scheme is not None:
-        raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
-    if forecasts is None and (cutoff is not None or h is not None):
-        raise FastcvError("cutoff and h describe forecasts. Without any, use scheme=CV(h=...).")
-    if isinstance(forecasts, str) and forecasts == "-":
-        raise FastcvError("A report reads the forecasts several times. Give a file, not a pipe.")
+    _check_what_is_judged(forecasts, scheme, cutoff, h)
     if output is not None:
         outputs.check_target(output, HTML_ENDINGS)
         outputs.check_not_input(output, [*files_of(data), *files_of(forecasts)])
-    checked, measure = arguments.check_models(models), loss_measure(metric)
-    source = None if forecasts is None else Forecasts(forecasts, cutoff, h)
-    options = Options(threads=threads, memory=memory, progress=progress)
+    benchmarks, metric = check_models(models), loss_measure(metric).name
     with gathered() as notices:
-        panel = Panel.of(data, Runtime(threads, progress, memory))
+        panel = data
+        if not isinstance(data, Panel):
+            panel = Panel(data, threads=threads, memory=memory, progress=progress)
         if panel.distributed is not None:
             raise FastcvError("A report is made on one machine. Save the data to files first.")
-        scheme = None if source else scheme or CV()
-        findings = find(
-            Question(panel, source, scheme, checked, measure, alpha, scale, by, options)
+        question = Question(
+            panel=panel,
+            forecasts=None if forecasts is None else Forecasts(forecasts, cutoff, h),
+            scheme=(scheme or CV()) if forecasts is None else None,
+            models=benchmarks,
+            metric=metric,
+            alpha=alpha,
+            scale=scale,
+            by=by,
+            options=Options(threads=threads, memory=memory, progress=progress),
         )
-    for line in panel.notices:
-        notices.remark("data", line)
-    page = _page(findings, list(map(str, notices)), title or "Forecast report")
+        findings = find(question)
+    # A ready panel warned when it was made, but the page's reader did not see that.
+    page = render(findings, sorted({*panel.notices, *map(str, notices)}), title)
     notices.warn()  # first, so that no file is left where warnings are errors
     if output is not None:
         with outputs.replacing(output) as file:
@@ -79,32 +98,14 @@ def report(
     return page
 
 
-def _page(findings: Findings, notices: Sequence[str], title: str) -> str:
-    headline, backing = wording.answer(findings)
-    style = resources.files(__package__).joinpath("style.css").read_text("utf-8")
-    head = [
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", title),
-        tag("style", Html(style)),
-    ]
-    adjusted = bullets(notices) if notices else note("Nothing was adjusted or left out.")
-    body = [
-        tag(
-            "header",
-            tag("p", title, css="title"),
-            tag("h1", headline),
-            tag("p", backing, css="backing"),
-            note(wording.scope(findings)),
-        ),
-        standings.verdicts(findings),
-        standings.leaderboard(findings),
-        details.patterns(findings),
-        standings.groups(findings),
-        details.losses(findings),
-        section("What was adjusted in the data", adjusted),
-        section("How this was measured", bullets(wording.method(findings))),
-        tag("footer", note(f"Made with fastcv {__version__}")),
-    ]
-    document = tag("html", tag("head", *head), tag("body", tag("main", joined(body))), lang="en")
-    return f"<!DOCTYPE html>\n{document}\n"
+def _check_what_is_judged(
+    forecasts: Any, scheme: Scheme | None, cutoff: Any, h: int | None
+) -> None:
+    if forecasts is not None and scheme is not None:
+        raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
+    if forecasts is None and (cutoff is not None or h is not None):
+        raise FastcvError(
+            "cutoff and h describe forecasts. Without any, use scheme=CV(h=...).", options=("h",)
+        )
+    if isinstance(forecasts, str) and forecasts == "-":
+        raise FastcvError("A report reads the forecasts several times. Give a file, not a pipe.")

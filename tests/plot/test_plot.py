@@ -12,7 +12,7 @@ from support import many, one
 
 import fastcv as fc
 from fastcv import plot
-from fastcv.plot import labels
+from fastcv.plot import formatting
 
 matplotlib = pytest.importorskip("matplotlib")
 
@@ -88,7 +88,8 @@ def test_the_panels_calendar_holds_for_the_one_series():
 def test_a_picture_warns_once():
     with pytest.warns(fc.FastcvWarning, match="1 missing period.*too short") as caught:
         plot.fitted(one(1, None, 3, 4), models=["naive", fc.Naive(period=9)])
-    assert len(caught) == 1
+    (warning,) = caught
+    assert [notice.count for notice in warning.message.notices] == [1, 1]
 
 
 def test_horizon_draws_the_table():
@@ -227,9 +228,9 @@ def test_the_table_keeps_ids_as_text_and_saves(tmp_path):
 
 
 def test_numbers_are_readable():
-    assert [labels.number(v) for v in (1234567.8, -0.012345, 0.0, None, 1e300)] == [
+    assert [formatting.number(v) for v in (1234567.8, -0.012345, 0.0, None, 1e300)] == [
         "1,234,568", "−0.0123", "0", "–", "1e+300",
     ]  # fmt: skip
-    assert [labels.percent(v, signed=True) for v in (0.256, -0.0312, 0.0, 0.999)] == [
+    assert [formatting.percent(v, signed=True) for v in (0.256, -0.0312, 0.0, 0.999)] == [
         "+26%", "−3.1%", "0%", "+99.9%",
     ]  # fmt: skip

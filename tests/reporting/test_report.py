@@ -4,8 +4,11 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import threading
 import warnings
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,6 +16,8 @@ import pytest
 from support import many, one
 
 import fastcv as fc
+from fastcv.notices import Notice
+from fastcv.plot.formatting import number, percent
 from fastcv.plot.notices import gathered
 from fastcv.reporting import report
 
@@ -105,7 +110,7 @@ def test_without_forecasts_it_names_the_best_benchmark_and_where():
     page = report(data, scheme=fc.CV(h=2), models=["naive", "drift"], by="unique_id")
     assert headline(page) == "drift is the best benchmark overall, and wins 2 of 3 series."
     assert "The best model is drift in 2, naive in 1." in texts(page, "section")[2]
-    assert texts(page, "h3") == ["The spread of skill", "Error by horizon", "c"]
+    assert texts(page, "h3") == ["The spread of skill", "Error by lead", "c"]
 
 
 @pytest.mark.parametrize(
@@ -141,6 +146,44 @@ def test_an_exact_benchmark_leaves_no_skill(miss, start, backing):
     assert backing in page
 
 
+def test_rounding_makes_no_benchmark_the_best():
+    page = report(one(*(7.3 + 0.1 * np.arange(40))), models=["trend", "drift"])
+    assert re.fullmatch(
+        "No one benchmark is best: (trend and drift|drift and trend) tie.", headline(page)
+    )
+    assert "In no series does" in page
+
+
+@pytest.mark.parametrize("metric", ["mae", "rmse", "wape"])
+def test_the_best_benchmarks_losses_are_those_of_the_verbs(metric):
+    data = fc.demo_panel(12, 40)
+    first = fc.leaderboard(data, metric=metric)["model"][0]
+    winners = fc.select(data, metric=metric)
+    own = fc.evaluate(data, metrics=metric).filter(model=first)[metric]
+    lost = winners.with_columns(own=own).filter(pl.col("model") != first)
+    assert 0 < lost.height <= 10
+    listed = [row.split("|") for row in texts(report(data, metric=metric), "tr") if "sku" in row]
+    assert sorted(row[:5] for row in listed) == [
+        [key, number(own), rival, number(error), percent(1 - own / error, signed=True)]
+        for key, own, rival, error in lost.select("unique_id", "own", "model", "error").rows()
+    ]
+
+
+def test_the_templates_load_from_a_zip(tmp_path):
+    package = Path(fc.__file__).parent
+    with zipfile.ZipFile(tmp_path / "fastcv.zip", "w") as archive:
+        for path in package.rglob("*"):
+            if "__pycache__" not in path.parts:
+                archive.write(path, path.relative_to(package.parent))
+    script = """
+from fastcv.reporting.rendering import TEMPLATES
+for name in ("page.html", "sections/answer.html", "style.css"):
+    assert "fastcv.zip" in TEMPLATES.get_template(name).filename
+"""
+    environment = {**os.environ, "PYTHONPATH": "fastcv.zip"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+
+
 def test_forecasts_that_match_nothing_are_explained():
     data, forecasts = contest(1)
     page = report(data, forecasts.with_columns(unique_id=pl.lit("other")))
@@ -156,12 +199,13 @@ def test_adjustments_are_listed_and_warned_of_once(tmp_path):
         with pytest.raises(fc.FastcvWarning):
             report(data, output=output)
     assert not list(tmp_path.iterdir())
-    for source in (data, fc.Panel(data)):
+    # A ready panel has warned already, as for any verb. The page lists its notices all the same.
+    for source, warned in ((data, notices), (fc.Panel(data), notices[1:])):
         with pytest.warns(fc.FastcvWarning) as caught:
             page = report(source, output=output)
-        assert [(str(w.message), w.filename) for w in caught] == [
-            ("; ".join(notices) + ".", __file__)
-        ]
+        (warning,) = caught
+        assert warning.filename == __file__
+        assert [(str(n), n.count) for n in warning.message.notices] == [(n, 1) for n in warned]
         assert texts(page, "li")[:2] == notices
         assert output.read_text("utf-8") == page
 
@@ -177,7 +221,8 @@ def test_a_panel_kept_on_disk_gives_the_same_page(tmp_path):
 
 
 def test_another_threads_warning_is_not_taken():
-    other = threading.Thread(target=warnings.warn, args=("theirs", fc.FastcvWarning))
+    warning = fc.FastcvWarning([Notice("remark", "theirs")])
+    other = threading.Thread(target=warnings.warn, args=(warning,))
     with pytest.warns(fc.FastcvWarning, match="theirs"), gathered() as notices:
         other.start()
         other.join()

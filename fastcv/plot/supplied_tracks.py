@@ -1,0 +1,81 @@
+"""A few series' tracks, cut from a user's table of forecasts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+import polars as pl
+
+from fastcv.backends import Options, open_backend
+from fastcv.columns.lookup import series_numbers
+from fastcv.engine.plan import Plan
+from fastcv.forecasts import CUTOFF, LEAD, MODEL, Forecasts, Layout, MatchedForecasts, UserModel
+from fastcv.notices import Notices
+from fastcv.panel.block import NO_MATCH, Block
+from fastcv.panel.panel import Panel
+from fastcv.plot.tracks import TIME, VALUE, Track, bound_names
+from fastcv.runtime import Runtime
+
+_PLACE = "place"  # a series' row among the keys that were asked for
+
+
+def supplied_tracks(
+    panel: Panel, forecasts: Forecasts, keys: pl.DataFrame, **options: Unpack[Options]
+) -> list[list[Track]]:
+    """For each row of `keys`, a track for each model of the table, which is read once."""
+    backend = open_backend(panel, forecasts, **options)
+    layout = backend.outline.layout
+    assert layout is not None
+    table = backend.run(ExcerptPlan(keys, layout))
+
+    def track(place: int, model: UserModel) -> Track:
+        rows = table.filter(pl.col(_PLACE) == place, pl.col(MODEL) == model.name)
+        return Track(model.name, rows, list(model.bounds), layout.in_sample)
+
+    return [[track(place, model) for model in layout.models] for place in range(keys.height or 1)]
+
+
+@dataclass(frozen=True)
+class ExcerptPlan(Plan):
+    """The forecasts of the series that `keys` names, with a row for each model and target."""
+
+    keys: pl.DataFrame
+    layout: Layout
+
+    def run(
+        self, block: Block, matched: MatchedForecasts | None, runtime: Runtime
+    ) -> Iterator[pl.DataFrame]:
+        assert matched is not None
+        # The block may hold none of the series, and must still give the columns.
+        yield self._rows(block, matched, series=0, place=0).clear()
+        for place, series in enumerate(series_numbers(self.keys, block.keys)):
+            if series >= 0:
+                yield self._rows(block, matched, int(series), place)
+
+    def _rows(
+        self, block: Block, matched: MatchedForecasts, series: int, place: int
+    ) -> pl.DataFrame:
+        only = slice(series, series + 1)
+        found = matched.of(only, block[only], Notices())
+        cutoffs = block.times(np.full(len(found.cutoff), series), np.maximum(found.cutoff, 0))
+        targets = pl.DataFrame({TIME: found.targets, CUTOFF: cutoffs, LEAD: found.lead})
+        # Targets beyond the data have no position in it, but are drawn all the same.
+        located = pl.lit(pl.Series((found.lead != NO_MATCH) & (not self.layout.in_sample)))
+        targets = targets.with_columns(
+            pl.when(located).then(pl.col(CUTOFF, LEAD)), pl.lit(place).alias(_PLACE)
+        )
+        frames = []
+        for number, model in enumerate(self.layout.models):
+            values = [pl.Series(name, found.column(c)) for name, c in _columns(model).items()]
+            rows = targets.with_columns(*values, pl.lit(model.name).alias(MODEL))
+            frames.append(rows if found.owner is None else rows.filter(found.owner == number))
+        return pl.concat(frames, how="diagonal")
+
+
+def _columns(model: UserModel) -> dict[str, str]:
+    """The table's columns for one model, by their names in a track."""
+    columns = {VALUE: model.column}
+    for level, bounds in model.bounds.items():
+        columns.update(zip(bound_names(level), bounds, strict=True))
+    return columns

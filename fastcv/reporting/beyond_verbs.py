@@ -1,0 +1,43 @@
+"""The few numbers that no verb returns. Nothing else in the report reaches below the verbs."""
+
+import math
+
+import polars as pl
+
+from fastcv.engine.significance import FEWEST_CUTOFFS, FEWEST_HORIZONS
+from fastcv.metrics import measure as metric_named
+from fastcv.reporting.question import Question
+from fastcv.schemes import CV
+from fastcv.verbs.comparing import overall_skill
+from fastcv.verbs.evaluating import Evaluation, request_for
+from fastcv.verbs.execution import execute
+
+# What the test behind a verdict needs.
+TEST_NEEDS = {"cutoffs": FEWEST_CUTOFFS, "horizons": FEWEST_HORIZONS}
+
+
+def errors_by(question: Question, by: str) -> pl.DataFrame:
+    """The table of `evaluate`, with a "weight" as in `compare`.
+
+    It has the user's models and the benchmarks on the same rows, where `score` would leave out the
+    benchmarks, and `evaluate` the user's rows.
+    """
+    request = request_for(question.scheme or CV(), question.models, question.metric, question.scale)
+    job = Evaluation(request, by, weights=True)
+    return execute(job, question.panel, question.forecasts, **question.options)
+
+
+def panel_skill(verdicts: pl.DataFrame, metric: str) -> float | None:
+    """Of one model's rows of `compare`. None if only the benchmarks are exact."""
+    (found,) = overall_skill(verdicts, metric_named(metric)).values()
+    return found if found is not None and math.isfinite(found) else None
+
+
+def total_loss(error: str, metric: str) -> pl.Expr:
+    """The sum of losses behind a column of errors, in a table that has their weights."""
+    return pl.col(error) ** (1 / metric_named(metric).power) * pl.col("weight")
+
+
+def skill_against(error: pl.Expr, rival_error: pl.Expr) -> pl.Expr:
+    """As in `compare`, which gives it only for the user's models and not between benchmarks."""
+    return pl.when(rival_error > 0).then(1 - error / rival_error)
