@@ -4,21 +4,24 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fastcv.cli.display import printable
 from fastcv.cli.parser import make_parser
+from fastcv.cli.terminal import printable
 from fastcv.errors import FastcvError
-from fastcv.notices import FastcvWarning
+from fastcv.notices import FastcvWarning, Notice
 
 CHECK_FAILED, BAD_INPUT, SYSTEM_FAILED = 1, 2, 3
-_OPTIONS = ("id", "time", "value", "freq", "gaps", "duplicates", "date_format", "decimal",
-            "encoding", "sheet", "cutoff", "h", "memory", "output")  # fmt: skip
 
 
 class _Terminated(BaseException):
     pass
+
+
+# As in a shell: 128 and the number of the signal.
+_STOPPED_BY = {KeyboardInterrupt: 130, BrokenPipeError: 141, _Terminated: 143}
 
 
 def _terminate(*_: Any) -> None:
@@ -36,40 +39,54 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _run(args)
     except (KeyboardInterrupt, _Terminated, BrokenPipeError) as stop:
         # Files are tidied by now. Leave without waiting for kernels, or flushing a closed pipe.
-        number = {KeyboardInterrupt: 2, BrokenPipeError: 13}.get(type(stop), signal.SIGTERM)
-        os._exit(128 + number)
+        os._exit(_STOPPED_BY[type(stop)])
     finally:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _run(args: Any) -> int:
-    from fastcv.cli import commands
-
-    code, problem = 0, None
+def _run(args: Namespace) -> int:
+    """Do the command, then say what was adjusted and what failed. Return the exit code."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter(
-            "error" if getattr(args, "strict", False) else "always", FastcvWarning
-        )
-        try:
-            if failure := commands.run(args):
-                code, problem = CHECK_FAILED, failure
-        except FastcvWarning as notice:
-            code, problem = CHECK_FAILED, f"failed by --strict: {notice}"
-        except FastcvError as error:
-            code, problem = BAD_INPUT, f"error: {as_options(str(error))}"
-        except BrokenPipeError:
-            raise
-        except (OSError, MemoryError) as error:
-            code, problem = SYSTEM_FAILED, f"error: {str(error) or 'out of memory'}"
-    notices = [part for w in caught for part in str(w.message).removesuffix(".").split("; ")]
+        strict = getattr(args, "strict", False)
+        warnings.simplefilter("error" if strict else "always", FastcvWarning)
+        code, problem = _outcome(args)
+    notices = [notice for warning in caught for notice in _notices_of(warning.message)]
     if notices:
-        _say(f"note: {as_options('; '.join(dict.fromkeys(notices)))}.")
+        _say(f"note: {_with_flags(FastcvWarning(dict.fromkeys(notices)), args)}")
     if problem:
         _say(problem)
     return code
 
 
-def as_options(message: str) -> str:
-    """A message about Python arguments, with the command's options after it."""
-    named = [f"--{name.replace('_', '-')}" for name in _OPTIONS if f" {name}=" in f" {message}"]
-    return f"{message} (Here: {', '.join(named)}.)" if named and message.endswith(".") else message
+def _outcome(args: Namespace) -> tuple[int, str | None]:
+    """The exit code, and why it is not 0."""
+    from fastcv.cli import commands
+
+    try:
+        failure = commands.run(args)
+    except FastcvWarning as warning:
+        return CHECK_FAILED, f"failed by --strict: {_with_flags(warning, args)}"
+    except FastcvError as error:
+        return BAD_INPUT, f"error: {_with_flags(error, args)}"
+    except BrokenPipeError:
+        raise
+    except (OSError, MemoryError) as error:
+        return SYSTEM_FAILED, f"error: {str(error) or 'out of memory'}"
+    return (CHECK_FAILED, failure) if failure else (0, None)
+
+
+def _notices_of(warning: Warning | str) -> Iterable[Notice]:
+    """A library's warning joins ours, so that a log gets one line."""
+    if isinstance(warning, FastcvWarning):
+        return warning.notices
+    return [Notice("library", str(warning).removesuffix("."))]
+
+
+def _with_flags(problem: FastcvError | FastcvWarning, args: Namespace) -> str:
+    """A message names Python's arguments. Add this command's flags for them."""
+    if isinstance(problem, FastcvWarning):
+        names = [name for notice in problem.notices for name in notice.options]
+    else:
+        names = list(problem.options)
+    flags = [f"--{name.replace('_', '-')}" for name in dict.fromkeys(names) if name in args]
+    return f"{problem} (Here: {', '.join(flags)}.)" if flags else str(problem)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 
 import polars as pl
 import pytest
@@ -13,7 +14,8 @@ from polars.testing import assert_frame_equal
 
 import fastcv as fc
 from fastcv.cli import main
-from fastcv.cli.display import as_table
+from fastcv.cli.terminal import as_table
+from fastcv.notices import Notice
 
 DEMO = fc.demo_panel(4, 60)
 COMMAND = [sys.executable, "-m", "fastcv"]
@@ -102,6 +104,29 @@ def test_notices_are_one_line_and_strict_keeps_the_old_file(run):
         code, _, err = run(f"evaluate {line} --strict -o out.csv")
         assert code == 1 and "--strict" in err and pl.read_csv("out.csv").equals(before)
     assert run("evaluate sales.csv --strict")[0] == 0
+
+
+def test_a_hint_gives_the_commands_flags_for_the_options_of_an_error_or_notice(run, monkeypatch):
+    def refuse(*_, **__):
+        raise fc.FastcvError("Not id= at all.", options=("freq", "date_format", "name"))
+
+    def warn(*_, **__):
+        notice = Notice("odd", "odd; very odd", 2, "row", options=("gaps",))
+        for _ in range(2):
+            warnings.warn(fc.FastcvWarning([notice]), stacklevel=1)
+
+    monkeypatch.setattr(fc, "evaluate", refuse)
+    assert run("evaluate sales.csv")[2] == (
+        "fastcv: error: Not id= at all. (Here: --freq, --date-format.)\n"
+    )
+    monkeypatch.setattr(fc, "evaluate", warn)
+    assert run("evaluate sales.csv")[2] == "fastcv: note: 2 rows odd; very odd. (Here: --gaps.)\n"
+    assert run("evaluate sales.csv --strict")[2].endswith("very odd. (Here: --gaps.)\n")
+
+
+def test_a_commands_help_lists_the_models_and_metrics(run):
+    code, out, _ = run("evaluate --help")
+    assert code == 0 and "croston" in out and "rmsse" in out
 
 
 def test_fail_under(run):

@@ -31,17 +31,24 @@ def _cells(column: pl.Series) -> list[str]:
     return [t.rjust(width) if column.dtype.is_numeric() else t.ljust(width) for t in texts]
 
 
+def _pages(keys: list[list[str]], others: list[list[str]], room: int) -> list[list[list[str]]]:
+    """The keys, each time with as many of the other columns as fit, and at least one."""
+    pages = [list(keys)]
+    for column in others:
+        width = len("  ".join(cells[0] for cells in [*pages[-1], column]))
+        if width > room and len(pages[-1]) > len(keys):
+            pages.append(list(keys))
+        pages[-1].append(column)
+    return pages
+
+
 def as_table(result: pl.DataFrame) -> str:
     """The first rows. Columns that do not fit the terminal follow below, beside the same keys."""
     columns = [_cells(column) for column in result.head(_ROWS)]
-    keys = next(
-        (k for k, column in enumerate(result) if column.name == "n" or column.dtype.is_float()), 0
-    )
-    room, pages = shutil.get_terminal_size().columns, [columns[:keys]]
-    for column in columns[keys:]:
-        if len(pages[-1]) > keys and sum(len(c[0]) + 2 for c in [*pages[-1], column]) - 2 > room:
-            pages.append(columns[:keys])
-        pages[-1].append(column)
+    # The keys end at the first column of results.
+    is_result = [column.name == "n" or column.dtype.is_float() for column in result]
+    key_count = is_result.index(True) if any(is_result) else 0
+    pages = _pages(columns[:key_count], columns[key_count:], shutil.get_terminal_size().columns)
     text = "\n\n".join(
         "\n".join("  ".join(row).rstrip() for row in zip(*page, strict=True)) for page in pages
     )
