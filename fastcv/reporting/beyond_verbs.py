@@ -8,6 +8,7 @@ from fastcv.engine.significance import FEWEST_CUTOFFS, FEWEST_HORIZONS
 from fastcv.metrics import measure as metric_named
 from fastcv.reporting.question import Question
 from fastcv.schemes import CV
+from fastcv.verbs.arguments import check_names
 from fastcv.verbs.comparing import overall_skill
 from fastcv.verbs.evaluating import Evaluation, request_for
 from fastcv.verbs.execution import execute
@@ -22,6 +23,8 @@ def errors_by(question: Question, by: str) -> pl.DataFrame:
     It has the user's models and the benchmarks on the same rows, where `score` would leave out the
     benchmarks, and `evaluate` the user's rows.
     """
+    if by == "series":
+        check_names(question.panel.keys.columns, ["weight"])
     request = request_for(question.scheme or CV(), question.models, question.metric, question.scale)
     job = Evaluation(request, by, weights=True)
     return execute(job, question.panel, question.forecasts, **question.options)

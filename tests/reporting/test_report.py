@@ -246,6 +246,18 @@ def test_mistakes_are_explained(options, message):
         report(one(1, 2, 3, 4), **options)
 
 
+def test_an_id_may_be_named_like_the_reports_own_values_but_not_like_a_verbs_column():
+    data = many(a=[1, 2, 4, 8, 16], b=[5, 9, 4, 9, 5])
+
+    def page(name):
+        return report(fc.Panel(data.rename({"unique_id": name}), id=name), by=name)
+
+    for name in ("series", "share", "count", "items"):
+        assert texts(page(name), "td") == texts(page("sku"), "td")
+    with pytest.raises(fc.FastcvError, match="two columns named 'weight'"):
+        page("weight")
+
+
 def test_the_page_stays_small_at_100_000_series():
     data = fc.demo_panel(100_000, 14)
     models = [fc.Mean(window=2, name="mine"), fc.Mean(window=3, name="old")]
