@@ -1,0 +1,27 @@
+"""Which tests carry which marker. pyproject.toml says what the markers mean."""
+
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+
+# A file or a folder under tests/, and the markers of all the tests in it.
+MARKERS = {
+    "api/test_laws.py": ["laws"],
+    "api/test_verbs.py": ["quick"],
+}
+
+
+def pytest_configure():
+    if moved := [path for path in MARKERS if not (TESTS / path).exists()]:
+        raise pytest.UsageError(f"tests/conftest.py marks paths that do not exist: {moved}")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m picks among the tests
+def pytest_collection_modifyitems(items):
+    for path, markers in MARKERS.items():
+        for item in items:
+            if item.path.is_relative_to(TESTS / path):
+                for marker in markers:
+                    item.add_marker(marker)
