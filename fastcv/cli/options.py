@@ -153,6 +153,10 @@ def add_by(parser: Parser) -> None:
     _add_list(parser, "--by", help="series, h, cutoff or an id column; panel pools everything")
 
 
+def add_by_ids(parser: Parser) -> None:
+    _add_list(parser, "--by", help="id columns; the models are ranked in each of their groups")
+
+
 def add_forecasts(parser: Parser) -> None:
     parser.add_argument("--forecasts", metavar="FILE", help="your forecasts")
     parser.add_argument(
