@@ -1,7 +1,7 @@
 """What Spark and Dask must both do. A subclass gives `spread` and `collect` as fixtures."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import polars as pl
@@ -64,6 +64,15 @@ class OnCluster:
             ["ses", "zero"], index=["unique_id", "cutoff", "ds"], variable_name="model"
         )
         check(lambda data: fc.score(data, long), SALES)
+
+    def test_forecasts_under_the_usual_names(self, check):
+        data = SALES.rename({"unique_id": "sku", "ds": "week"})
+        check(fc.score, data, FORECASTS, id="sku", time="week")
+
+    def test_a_calendar_that_the_first_few_series_miss(self, check):
+        days = pl.date_range(date(2022, 1, 2), date(2026, 1, 2), eager=True)
+        daily = pl.DataFrame({"unique_id": "sku_02x", "ds": days, "y": 1.0})
+        check(CALLS["predict"], pl.concat([fc.demo_panel(30, 400), daily]))
 
     def test_winners(self, check):
         check(lambda data: fc.predict(data, fc.Future(1), winners=fc.select(data)), SALES)

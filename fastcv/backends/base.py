@@ -10,10 +10,10 @@ from fastcv.backends.cluster_frames import cluster_frame
 from fastcv.calendar import Calendar
 from fastcv.engine.plan import Plan
 from fastcv.forecasts import Layout
-from fastcv.io.frames import read_table
+from fastcv.io.frames import is_distributed, read_table
 from fastcv.io.options import Columns, Format
 from fastcv.io.outputs import Target, check_not_input
-from fastcv.panel.panel import files_of, is_distributed
+from fastcv.panel.panel import files_of
 from fastcv.runtime import Runtime
 
 

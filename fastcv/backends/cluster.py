@@ -13,11 +13,15 @@ from fastcv.engine.plan import Plan
 from fastcv.errors import FastcvError
 from fastcv.forecasts.layout import MODEL, Contents, Forecasts, layout_of
 from fastcv.forecasts.reading import forecast_columns, read_by_any_name, read_whole
-from fastcv.io.frames import wanted_names
+from fastcv.io.frames import is_distributed, wanted_names
 from fastcv.io.options import Columns, Format
-from fastcv.panel import frequency
-from fastcv.panel.batches import TimeKeys
-from fastcv.panel.panel import Panel, Reading, is_distributed
+from fastcv.io.time_keys import TimeKeys
+from fastcv.panel.frequency import sampled_calendar
+from fastcv.panel.inflation import cut_by_slots
+from fastcv.panel.loading import table_rows
+from fastcv.panel.options import Reading
+from fastcv.panel.panel import Panel
+from fastcv.panel.settling import Trial, best_trial
 from fastcv.runtime import Runtime
 
 _SAMPLE_ROWS = 20_000
@@ -41,7 +45,7 @@ class ClusterBackend(Backend):
             head = self._table.head(_SAMPLE_ROWS)
             self._forecasts = _settle_forecasts(self._table, head, models, forecasts, reading)
             self._trial_rows, layout = head.clear(), self._forecasts.layout
-        outline = Outline(reading.ids, reading.time, reading.value, reading.policy.calendar, layout)
+        outline = Outline(reading.ids, reading.time, reading.value, self._panel.calendar, layout)
         super().__init__(runtime, outline, None)
 
     def run(self, plan: Plan) -> Any:
@@ -83,15 +87,26 @@ def _reader(
 def _settle_panel(
     data: ClusterFrame, sample: pl.DataFrame, reading: Reading, runtime: Runtime
 ) -> PanelPartitions:
+    """The result is lazy, so only the sample can show that its first calendar was wrong."""
     reader, policy = _reader(data, sample, reading.columns, reading.format), reading.policy
-    rows = PanelPartitions(reader, reading).rows(sample, runtime)
-    policy = replace(policy, calendar=frequency.chosen_calendar(rows, policy))
-    if policy.gaps == "zero" and not reading.wide:
-        keys = reader.meanings.get(reading.time)
-        latest = None if keys is None else keys.latest()
-        end = data.greatest(reading.time) if latest is None else latest
-        policy = replace(policy, end=int(grid.integers(end)[0]))
-    return PanelPartitions(reader, replace(reading, policy=policy))
+    rows = table_rows(reader.table(sample), reading, runtime)
+    if policy.gaps == "zero":
+        end = rows.times if reading.wide else _last_stamp(data, reader, reading.time)
+        policy = replace(policy, end=int(grid.integers(end).max()))
+
+    def arrange_sample(trial: Trial) -> None:
+        for piece in cut_by_slots(rows, trial.calendar, policy, runtime):
+            trial.arrange(piece)
+
+    # It is not concluded: the workers will find the same faults, and count them all.
+    trial, _ = best_trial(sampled_calendar(rows, policy), arrange_sample, policy, runtime)
+    return PanelPartitions(reader, replace(reading, policy=policy), trial.calendar)
+
+
+def _last_stamp(data: ClusterFrame, reader: PartitionReader, time: str) -> pl.Series:
+    keys = reader.meanings.get(time)
+    latest = None if keys is None else keys.latest()
+    return data.greatest(time) if latest is None else latest
 
 
 def _forecast_frame(

@@ -15,9 +15,9 @@ import polars as pl
 import pyarrow as pa
 
 from fastcv.backends.partition import ORDER, Task, limit_threads
-from fastcv.forking import check_usable
 from fastcv.io.frames import read_table
 from fastcv.io.options import Columns, Format
+from fastcv.runtime.forking import check_usable
 
 _HASH = "__hash"
 

@@ -36,7 +36,8 @@ class LocalBackend(Backend):
         return first.clear()
 
     def _check_result_fits(self, plan: Plan) -> None:
-        if type(plan).result_bytes is not Plan.result_bytes:  # else no block need be read
+        # Blocks on disk are not read just to add up zeros.
+        if getattr(type(plan), "result_bytes", None) not in (None, Plan.result_bytes):
             size = sum(map(plan.result_bytes, self._panel.blocks()))
             fix = "Write it to a file with output=."
             check_fits(size, "The result", fix, self.runtime.memory, options=("output",))

@@ -7,8 +7,9 @@ from fastcv.backends.cluster import ClusterBackend
 from fastcv.backends.local import LocalBackend
 from fastcv.errors import FastcvError
 from fastcv.forecasts import Forecasts
+from fastcv.io.frames import is_distributed
 from fastcv.io.outputs import check_not_input, check_target
-from fastcv.panel.panel import Panel, files_of, is_distributed
+from fastcv.panel.panel import Panel, files_of
 from fastcv.runtime import Runtime
 
 

@@ -3,22 +3,22 @@
 import os
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
+from fastcv.calendar import Calendar
 from fastcv.engine.plan import Plan
 from fastcv.forecasts import Layout, MatchedForecasts
 from fastcv.forecasts.matching import note_unknown_series
 from fastcv.forecasts.reading import ForecastRows
 from fastcv.io.frames import Table
 from fastcv.io.options import Columns, Format
-from fastcv.panel.arranging import arrange
-from fastcv.panel.batches import TimeKeys, read_settled
+from fastcv.io.time_keys import TimeKeys, read_piece
 from fastcv.panel.block import Block
-from fastcv.panel.panel import Reading
-from fastcv.panel.rows import Rows, rows_of
-from fastcv.panel.shapes import wide_rows
+from fastcv.panel.loading import table_rows
+from fastcv.panel.options import Reading
+from fastcv.panel.settling import Trial
 from fastcv.runtime import Runtime
 
 ORDER = "__order"  # a row's place in the input, where duplicates="last" needs it
@@ -38,7 +38,7 @@ class PartitionReader:
         if ORDER in frame:
             frame = frame.sort(ORDER).drop(ORDER)
         frame = frame.with_columns(keys.apply(frame[name]) for name, keys in self.meanings.items())
-        return read_settled(frame, self.columns, self.format)
+        return read_piece(frame, self.columns, self.format)
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,14 @@ class PanelPartitions:
 
     reader: PartitionReader
     reading: Reading
-
-    def rows(self, data: pl.DataFrame, runtime: Runtime) -> Rows:
-        table, time, value = self.reader.table(data), self.reading.time, self.reading.value
-        if self.reading.wide:
-            return wide_rows(table, time, value, self.reading.format, runtime)
-        return rows_of(table, time, value, runtime)
+    calendar: Calendar | None
 
     def block(self, data: pl.DataFrame, runtime: Runtime) -> Block:
-        policy = self.reading.policy
-        return replace(arrange(self.rows(data, runtime), policy, runtime), calendar=policy.calendar)
+        trial = Trial(self.calendar, self.reading.policy, runtime, final=True)
+        block = trial.arrange(table_rows(self.reader.table(data), self.reading, runtime))
+        trial.conclude()
+        assert block is not None
+        return block
 
 
 @dataclass(frozen=True)

@@ -198,5 +198,7 @@ def parse_frequency(freq: str | int, dtype: pl.DataType) -> Calendar:
     if calendar is None or not 0 < calendar.step < 2**62:
         valid = '"1d", "1bd", "1w", "1mo", "1q" or "1y"' if day else 'a whole number such as "1i"'
         finer = '"15m", "1h", ' if day > 1 else ""
-        raise FastcvError(f"freq={freq!r} does not suit {dtype} times. Give {finer}{valid}.")
+        raise FastcvError(
+            f"freq={freq!r} does not suit {dtype} times. Give {finer}{valid}.", options=("freq",)
+        )
     return calendar

@@ -25,6 +25,11 @@ def is_rare(strays: int, steps: int) -> bool:
     return strays <= max(steps // 10, steps >= 4)
 
 
+def most_far_stamps(steps: int) -> int:
+    """A few stamps that cannot be moved are a mistake among many, but evidence among few."""
+    return steps // 20
+
+
 def deviations(ticks: np.ndarray, series: np.ndarray, step: int) -> np.ndarray:
     """How far each tick is from its series' grid, which runs through most of the series' ticks."""
     phase = ticks.astype(np.int64) % step
@@ -139,8 +144,7 @@ def _holds(calendar: Calendar, stamps: pl.Series, series: np.ndarray) -> bool:
         return True
     away = np.abs(deviations(ticks, series, calendar.step))
     strays = (away != 0) & (away != calendar.daylight)
-    # A few stamps that cannot be moved are a mistake among many, but evidence among few.
     far = int(np.count_nonzero(away > calendar.tolerance))
     if calendar.clock == "local" and calendar.step < calendar.day:
         return not strays.any()
-    return is_rare(int(strays.sum()), len(steps)) and far <= len(steps) // 20
+    return is_rare(int(strays.sum()), len(steps)) and far <= most_far_stamps(len(steps))

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastcv.columns.arrays import KeyColumn, take
-from fastcv.kernels import keys, placing
+from fastcv.columns.hashing import encode_rows
+from fastcv.columns.keys import KeyColumn
+from fastcv.columns.ranking import rank_keys
+from fastcv.columns.runs import run_order, run_starts
 from fastcv.runtime import Runtime
 
-_ALWAYS_RUNS = 4096  # so few rows are cheap to sort, whatever their order
+_CACHED_ROWS = 1 << 16  # few enough to stay in cache
 
 
 @dataclass(frozen=True)
@@ -44,19 +46,17 @@ class Grouping:
         """
         series = numbers.astype(np.int32).take(self.series)
         sizes = None if self.bounds is None else np.diff(self.bounds)
-        bounds = bounds_of(np.bincount(series + 1, sizes, count + 1)[1:].astype(np.int64))
+        bounds = _bounds_by_series(series, sizes, count)
         if series[0] >= 0 and (series[1:] >= series[:-1]).all():
             return bounds, None
-        places = (
-            bounds.copy()
-            if sizes is None
-            else bounds_of(np.bincount(series + 1, minlength=count + 1)[1:])
-        )
-        order = np.empty(places[-1], np.int64)
-        placing.order_runs(placing.Order(series=series, runs=len(series), next=places, order=order))
         if self.bounds is None or sizes is None:
-            return bounds, order
-        return bounds, ranges(self.bounds[order], sizes[order])
+            return bounds, run_order(series, bounds)
+        runs = run_order(series, _bounds_by_series(series, None, count))
+        return bounds, ranges(self.bounds[runs], sizes[runs])
+
+    def series_of(self, row: int) -> int:
+        run = row if self.bounds is None else np.searchsorted(self.bounds, row, side="right") - 1
+        return int(self.series[run])
 
     def name(self, series: int) -> str:
         return name_of(self.keys, series)
@@ -81,6 +81,20 @@ def bounds_of(sizes: np.ndarray) -> np.ndarray:
     return bounds
 
 
+def _bounds_by_series(series: np.ndarray, sizes: np.ndarray | None, count: int) -> np.ndarray:
+    """Where each series would lie if its runs were together. Series -1 is left out."""
+    return bounds_of(np.bincount(series + 1, sizes, count + 1)[1:].astype(np.int64))
+
+
+def edges_of(sizes: np.ndarray, limit: float) -> list[int]:
+    """Cut series into ranges of at most `limit` in size. A larger series stands alone."""
+    ends, edges = np.cumsum(sizes, dtype=float), [0]
+    while (start := edges[-1]) < len(sizes):
+        reach = ends[start] - sizes[start] + limit
+        edges.append(max(int(ends.searchsorted(reach, side="right")), start + 1))
+    return edges
+
+
 def group_rows(ids: dict[str, Any], rows: int, runtime: Runtime) -> Grouping:
     """Number the distinct keys in their sorted order. No key may be null."""
     slices = runtime.slices(rows)
@@ -88,113 +102,40 @@ def group_rows(ids: dict[str, Any], rows: int, runtime: Runtime) -> Grouping:
         bounds = np.array([*(piece.start for piece in slices), rows])
         return Grouping(pl.DataFrame(), np.zeros(len(slices), np.int32), bounds)
     columns = [KeyColumn(name, column) for name, column in ids.items()]
+    return _by_runs(columns, slices, runtime) or _by_hashing(columns, slices, runtime)
 
-    def heads(first_rows: np.ndarray) -> pl.DataFrame:
-        return pl.DataFrame([column.take(first_rows) for column in columns])
 
-    def runs(piece: slice) -> tuple[np.ndarray, pl.DataFrame] | None:
-        starts = _run_starts(columns, piece)
-        return None if starts is None else (starts, heads(starts))
+def _keys_at(columns: list[KeyColumn], rows: np.ndarray) -> pl.DataFrame:
+    return pl.DataFrame([column.take(rows) for column in columns])
 
-    found = [piece for piece in runtime.each(runs, slices) if piece is not None]
-    if len(found) == len(slices):
-        distinct, series = _number(pl.concat([frame for _, frame in found]))
-        return Grouping(
-            distinct, series, np.concatenate([*(starts for starts, _ in found), [rows]])
-        )
 
-    codes = np.zeros(rows, np.int32)
-    frames = runtime.each(lambda piece: heads(_encode(columns, piece, codes)), slices)
-    distinct, series = _number(pl.concat(frames))
-    tables = np.split(series, np.cumsum([frame.height for frame in frames]))
+def _by_runs(columns: list[KeyColumn], slices: list[slice], runtime: Runtime) -> Grouping | None:
+    """Only the first row of each run is ranked. None if the runs are too short to gain by that."""
+
+    def runs_in(rows: slice) -> tuple[np.ndarray, pl.DataFrame] | None:
+        starts = run_starts(columns, rows)
+        return None if starts is None else (starts, _keys_at(columns, starts))
+
+    found = [runs for runs in runtime.each(runs_in, slices) if runs is not None]
+    if len(found) < len(slices):
+        return None
+    starts, heads = zip(*found, strict=True)
+    keys, series = rank_keys(pl.concat(heads))
+    return Grouping(keys, series, np.concatenate([*starts, [slices[-1].stop]]))
+
+
+def _by_hashing(columns: list[KeyColumn], slices: list[slice], runtime: Runtime) -> Grouping:
+    """Each thread gives codes to the keys that it meets. They are then turned into ranks."""
+    codes = np.zeros(slices[-1].stop, np.int32)
+    met = runtime.each(lambda rows: _keys_at(columns, encode_rows(columns, rows, codes)), slices)
+    keys, ranks = rank_keys(pl.concat(met))
+    ranks_by_slice = np.split(ranks, np.cumsum([frame.height for frame in met]))
 
     def renumber(number: int) -> None:
-        for begin in range(0, len(own := codes[slices[number]]), 1 << 16):
-            own[begin : begin + (1 << 16)] = tables[number].take(own[begin : begin + (1 << 16)])
+        own = codes[slices[number]]
+        for begin in range(0, len(own), _CACHED_ROWS):
+            piece = own[begin : begin + _CACHED_ROWS]
+            piece[:] = ranks_by_slice[number].take(piece)
 
     runtime.each(renumber, range(len(slices)))
-    return Grouping(distinct, codes, None)
-
-
-def _run_starts(columns: list[KeyColumn], rows: slice) -> np.ndarray | None:
-    """Where any id changes, or None if that is too often for runs to be of use."""
-    room = (rows.stop - rows.start) // 8 + _ALWAYS_RUNS
-    starts, found = np.empty(room, np.int64), []
-    for column in columns:
-        used = 0
-        for first, chunk in column.chunks(rows):
-            runs = keys.Runs(starts=starts[used:], room=room - used)
-            keys.find_runs(chunk, runs)
-            starts[used : used + runs.memory.found] += first
-            used += runs.memory.found
-            if used == room:
-                return None
-        found.append(starts[:used].copy())
-    if len(found) == 1:
-        return found[0]
-    merged = np.sort(np.concatenate(found), kind="stable")
-    return merged[np.diff(merged, prepend=-1) > 0]
-
-
-def _encode(columns: list[KeyColumn], rows: slice, codes: np.ndarray) -> np.ndarray:
-    """Number the keys of these rows as they appear. Return the row where each first does."""
-    for column in columns:
-        known, bits = 0, 0
-        entries, heads = np.empty(0, np.uint64), np.empty(0, np.int64)
-        buckets = np.empty(0, np.int32)
-        for first, chunk in column.chunks(rows):
-            row = 0
-            while row < chunk.memory.rows:
-                placed = known
-                if 4 * known >= (1 << bits) - 1:
-                    bits, placed = max(bits + 2, 12), 0
-                    buckets = np.zeros(1 << bits, np.int32)
-                    entries, heads = (
-                        _grown(entries, keys.ENTRY << bits - 2),
-                        _grown(heads, 1 << bits - 2),
-                    )
-                table = keys.Table(
-                    codes=codes[first:], row=row, first_row=first, buckets=buckets, bits=bits,
-                    entries=entries, heads=heads, known=known, placed=placed,
-                )  # fmt: skip
-                keys.encode(chunk, table)
-                row, known = table.memory.row, table.memory.known
-    return heads[:known]
-
-
-def _grown(array: np.ndarray, size: int) -> np.ndarray:
-    larger = np.empty(size, array.dtype)
-    larger[: len(array)] = array
-    return larger
-
-
-def _number(heads: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
-    """The sorted distinct rows, and each row's place among them."""
-    if heads.height == 1:
-        return heads, np.zeros(1, np.int32)
-    heads, order = heads.rechunk(), None
-    changes = _changes(heads)
-    if changes is None:
-        order = heads.select(pl.arg_sort_by(heads.get_columns())).to_series().to_numpy()
-        heads = heads[order]
-        changes = np.logical_or.reduce([(c[1:] != c[:-1]).to_numpy() for c in heads])
-    first = np.concatenate([[True], changes])
-    places = np.cumsum(first, dtype=np.int32) - 1
-    if order is not None:
-        places[order] = places.copy()
-    return heads if first.all() else heads.filter(pl.Series(first)), places
-
-
-def _changes(heads: pl.DataFrame) -> np.ndarray | None:
-    """Which rows differ from the one before, if the rows are sorted."""
-    changes = np.zeros(heads.height - 1, bool)
-    for column in heads:
-        if column.dtype.is_nested():
-            return None
-        before, after = column[:-1], column[1:]
-        rises = (after > before).to_numpy()
-        ties = np.flatnonzero(~(changes | rises))
-        if len(ties) and (take(after, ties) != take(before, ties)).any():
-            return None
-        changes |= rises
-    return changes
+    return Grouping(keys, codes, None)

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
+from fastcv.columns.grouping import edges_of
 from fastcv.columns.lookup import series_numbers
 from fastcv.forecasts.layout import CUTOFF, MODEL, Contents, Forecasts, layout_of
 from fastcv.forecasts.matching import note_unknown_series
 from fastcv.forecasts.reading import ForecastRows, read_in_budget
+from fastcv.io.batches import Batches, batch_rows
 from fastcv.io.frames import Table, as_numbers
-from fastcv.panel.batches import Batches, batch_rows
 from fastcv.panel.block import Block
+from fastcv.panel.disk.spill import Spill
 from fastcv.panel.panel import Panel
-from fastcv.panel.spilling import Spill, edges_of
 from fastcv.runtime import Runtime
 
 _KEY_COLUMNS = 2  # what a row's ids cost, in columns

@@ -9,7 +9,7 @@ from fastcv.columns.arrays import as_polars
 from fastcv.errors import FastcvError, check_count
 from fastcv.io.frames import Table, is_label
 from fastcv.io.options import Format
-from fastcv.panel.panel import Reading
+from fastcv.panel.options import Reading
 
 CUTOFF, LEAD, MODEL = "cutoff", "h", "model"
 _BOUND = re.compile(r"(?:(?P<owner>.*)[-_])??(?P<side>lo|hi)[-_]?(?P<level>\d+(?:\.\d+)?)")

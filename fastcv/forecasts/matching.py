@@ -75,7 +75,7 @@ class MatchedForecasts:
                 count=len(wrong),
                 unit=_ROW,
                 first=f"{self._targets.name} {self._targets[row]} with {made}, "
-                f"for {grouping.name(grouping.of_rows()[row])}",
+                f"for {grouping.name(grouping.series_of(row))}",
             )
 
     def of(self, series: slice, block: Block, notices: Notices) -> "BlockForecasts":

@@ -11,10 +11,10 @@ import polars as pl
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError, MissingColumn
 from fastcv.forecasts.layout import CUTOFF, MODEL
+from fastcv.io.batches import Batches, may_stream, read_within
 from fastcv.io.frames import Table, read_table
 from fastcv.io.options import Columns
-from fastcv.panel.batches import Batches, read_within
-from fastcv.panel.panel import Reading, may_stream
+from fastcv.panel.options import Reading
 from fastcv.runtime import Runtime
 
 T = TypeVar("T")

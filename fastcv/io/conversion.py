@@ -1,26 +1,28 @@
-"""From the raw blocks of all files to typed frames, under one set of conventions."""
+"""From the raw batches of all files to typed frames, under one set of conventions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from fastcv.columns.grouping import group_rows
-from fastcv.errors import FastcvError, counted
-from fastcv.io.cells import Locator, present
+from fastcv.errors import FastcvError, Offence
+from fastcv.io.blanks import present
 from fastcv.io.dates import TimeReading, encode, labels_of, settle_times
+from fastcv.io.faults import Faults, Locator
 from fastcv.io.headers import UNNAMED
 from fastcv.io.numbers import DecimalMark, kinds_of_content, to_floats
 from fastcv.io.options import Columns, Format
-from fastcv.io.tables import Block, Table
+from fastcv.io.raw import RawBatch, RawTable
 from fastcv.runtime import Runtime
 
-_LABEL_PIECES = 64  # how many blocks' distinct stamps pile up before they are merged
+_LABEL_PIECES = 64  # how many batches' distinct stamps pile up before they are merged
 
 
 class Converter:
-    """Show it every block with `observe`, call `settle`, then `convert` each block."""
+    """Show it every batch with `observe`, call `settle`, and then convert them."""
 
-    def __init__(self, tables: Sequence[Table], columns: Columns, format: Format) -> None:
+    def __init__(self, tables: Sequence[RawTable], columns: Columns, format: Format) -> None:
         _refuse_uneven(tables, columns)
         self._tables, self._columns, self._format = tables, columns, format
         self._decimal = DecimalMark(format)
@@ -31,20 +33,20 @@ class Converter:
         self._times: dict[str, TimeReading] = {}
         self._schema: dict[str, pl.DataType] = {}
 
-    def needs_to_see(self, table: Table) -> bool:
+    def needs_to_see(self, table: RawTable) -> bool:
         ids = self._columns.ids
         return any(dtype == pl.String and name not in ids for name, dtype in table.schema.items())
 
-    def observe(self, table: Table, block: Block) -> None:
+    def observe(self, table: RawTable, batch: RawBatch) -> None:
         for name in self._columns.times:
             if table.schema.get(name) == pl.String:
-                self._add_labels(name, labels_of(block.frame[name]))
-        values = self._text_values(table, block.frame)
+                self._add_labels(name, labels_of(batch.frame[name]))
+        values = self._text_values(table, batch.frame)
         numeric, worded = kinds_of_content([c for c in values if c.name not in self._numeric])
         self._numeric |= numeric
         self._worded = (self._worded | worded) - self._numeric
         values = [column for column in values if column.name in self._numeric]
-        self._decimal.observe(values, block.where, point_is_usual=table.point_is_usual)
+        self._decimal.observe(values, batch.where, point_is_usual=table.point_is_usual)
 
     def settle(self) -> None:
         for name in self._columns.times:
@@ -64,8 +66,41 @@ class Converter:
         order += [name for name in owners if name in filled or not name.startswith(UNNAMED)]
         self._schema = {name: _common_type(name, owners[name]) for name in dict.fromkeys(order)}
 
-    def convert(self, table: Table, block: Block) -> pl.DataFrame:
-        frame, where = block.frame, block.where
+    def convert_at_once(
+        self, batches: Sequence[tuple[RawTable, RawBatch]], runtime: Runtime
+    ) -> list[pl.DataFrame]:
+        results = runtime.each(lambda pair: self._attempt(*pair), batches)
+        faults = Faults(list(self._schema))
+        for result in results:
+            if isinstance(result, Offence):
+                faults.add(result)
+        faults.raise_any()
+        return [result for result in results if isinstance(result, pl.DataFrame)]
+
+    def convert_in_turn(
+        self, batches: Iterable[tuple[RawTable, RawBatch]]
+    ) -> Iterator[pl.DataFrame]:
+        """After a bad cell, the other batches are read only to count the rest."""
+        faults = Faults(list(self._schema))
+        for table, batch in batches:
+            # Finding a row's line may take a pass over the file, so only a reported fault's is.
+            result = self._attempt(table, replace(batch, where=str))
+            if isinstance(result, Offence) and faults.would_report(result):
+                result = self._attempt(table, batch)
+            if isinstance(result, Offence):
+                faults.add(result)
+            elif not faults.found:
+                yield result
+        faults.raise_any()
+
+    def _attempt(self, table: RawTable, batch: RawBatch) -> pl.DataFrame | Offence:
+        try:
+            return self._convert(table, batch)
+        except Offence as fault:
+            return fault
+
+    def _convert(self, table: RawTable, batch: RawBatch) -> pl.DataFrame:
+        frame, where = batch.frame, batch.where
         done = {column.name: column for column in frame}
         values = [c for c in self._text_values(table, frame) if c.name not in self._worded]
         done |= {column.name: column for column in to_floats(values, self._mark, where)}
@@ -94,7 +129,7 @@ class Converter:
         if len(pieces) > _LABEL_PIECES:
             pieces[:] = [pl.concat(pieces).unique()]
 
-    def _text_values(self, table: Table, frame: pl.DataFrame) -> list[pl.Series]:
+    def _text_values(self, table: RawTable, frame: pl.DataFrame) -> list[pl.Series]:
         keys = (*self._columns.ids, *self._columns.times)
         return [
             c for c in frame if c.name not in keys and c.dtype == table.schema[c.name] == pl.String
@@ -107,7 +142,7 @@ class Converter:
             return self._times[name].stamps.dtype if name in self._times else pl.Null()
         return pl.Float64()
 
-    def _partition(self, name: str, text: str | None, table: Table) -> pl.Series:
+    def _partition(self, name: str, text: str | None, table: RawTable) -> pl.Series:
         def where(row: int) -> str:
             return f"the folder name of {table.name}"
 
@@ -137,9 +172,14 @@ class Converter:
             if column.name in keys and column.has_nulls():
                 absent = column.is_null() if filled is None else column.is_null() & filled
                 if len(rows := absent.arg_true()):
-                    raise FastcvError(
-                        f"Column {column.name!r} is empty in {counted(len(rows), 'row')}, first in "
-                        f"{where(rows[0])}. Fill it in, or remove the row if it is a note or total."
+                    raise Offence(
+                        "Column {column!r} is empty in {count}, first in {first}. Fill it in, or "
+                        "remove the row if it is a note or total.",
+                        kind="empty_key",
+                        count=len(rows),
+                        unit="row",
+                        first=where(rows[0]),
+                        column=column.name,
                     )
 
 
@@ -153,7 +193,7 @@ def _tidy_ids(ids: pl.Series) -> pl.Series:
     return ids if tidy.equals(distinct) else ids.replace_strict(distinct, tidy)
 
 
-def _refuse_uneven(tables: Sequence[Table], columns: Columns) -> None:
+def _refuse_uneven(tables: Sequence[RawTable], columns: Columns) -> None:
     for name in columns.optional:
         has = {name in table.schema or name in table.partitions: table.name for table in tables}
         if len(has) > 1:

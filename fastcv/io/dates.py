@@ -12,8 +12,9 @@ import polars as pl
 from fastcv.columns.arrays import take
 from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError
-from fastcv.io.cells import Locator, frame_row, present, quoted, refuse_cells
+from fastcv.io.blanks import present
 from fastcv.io.days import ORDERS, pattern_for, read_day, read_day_as
+from fastcv.io.faults import Locator, bad_cells, frame_row, quoted
 from fastcv.io.options import Format
 from fastcv.runtime import SLICE_ROWS, Runtime
 
@@ -89,7 +90,8 @@ class TimeReading:
         stamps = self.stamps.gather(self.labels.search_sorted(labels))
         if stamps.has_nulls():
             unreadable = stamps.is_null() & present(labels).is_not_null()
-            refuse_cells(coded, unreadable.gather(codes), where, "a time", self.fix)
+            if len(rows := unreadable.gather(codes).arg_true()):
+                raise bad_cells(coded, rows, where, "time", self.fix, "date_format")
         return stamps.gather(codes).alias(coded.name)
 
 
@@ -166,7 +168,9 @@ def _read_with_clock(text: pl.Series, pattern: str) -> pl.Series:
     try:
         stamps = text.str.to_datetime(full, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
-        raise FastcvError(f"date_format={pattern!r} is not a usable strftime pattern.") from error
+        raise FastcvError(
+            f"date_format={pattern!r} is not a usable strftime pattern.", options=("date_format",)
+        ) from error
     return stamps.set(stamps.dt.year() < 100, None)  # %Y would take "15" for the year 15
 
 
@@ -198,7 +202,9 @@ def _most_regular(text: pl.Series, name: str) -> pl.Series:
     )
     raise FastcvError(
         f"The dates in column {name!r}, such as {quoted(text[row])}, can be read in two ways. "
-        f"Pass {choices}."
+        f"Pass {choices}.",
+        kind="ambiguous_dates",
+        options=("date_format",),
     )
 
 

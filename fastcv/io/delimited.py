@@ -13,11 +13,11 @@ import polars as pl
 
 from fastcv.errors import FastcvError
 from fastcv.io import headers
-from fastcv.io.cells import Locator, quoted
 from fastcv.io.dates import encode
+from fastcv.io.faults import Locator, quoted
 from fastcv.io.options import Columns, Format
 from fastcv.io.paths import File
-from fastcv.io.tables import Block, Table, damaged, line_chunks, read_head
+from fastcv.io.raw import RawBatch, RawTable, damaged, line_chunks, read_head
 
 _SEPARATORS = ",;\t|"
 _PLAIN_LINES = 500
@@ -25,27 +25,34 @@ _SPARE = "\0spare"  # a column past the header's last, which catches rows with t
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Dialect:
     separator: str
     header: list[str]
     header_lines: int  # physical lines, through the header's last
 
 
-def open_delimited(file: File, columns: Columns, format: Format) -> Table:
+def open_delimited(file: File, columns: Columns, format: Format) -> RawTable:
     head = _head(file)
     if _names_other_encoding(format) or "\0" in head or "\ufffd" in head:
         file = _decoded(file, format)
         head = _head(file)
-    layout = _find_layout(head, columns, file.name)
-    positions = headers.match_columns(layout.header, columns, file.name)
-    plain = layout.separator == "," and format.decimal != "," and head.count("\n") > _PLAIN_LINES
+    dialect = _find_dialect(head, columns, file.name)
+    positions = headers.match_columns(dialect.header, columns, file.name)
+    plain = dialect.separator == "," and format.decimal != "," and head.count("\n") > _PLAIN_LINES
     plain &= all(name in positions for name in columns.values)
-    reader = _Reader(
-        file, format, layout, positions, columns, _is_irregular(head, layout), plain, ",NA" in head
+    reader = _DelimitedReader(
+        file,
+        format,
+        dialect,
+        positions,
+        columns,
+        irregular=_is_irregular(head, dialect),
+        plain_numbers=plain,
+        has_na=",NA" in head,
     )
     schema = dict.fromkeys(positions, pl.String())
-    return Table(
-        file.name, schema, reader.blocks, typed=False, point_is_usual=layout.separator == ","
+    return RawTable(
+        file.name, schema, reader.batches, typed=False, point_is_usual=dialect.separator == ","
     )
 
 
@@ -67,14 +74,20 @@ def _decoded(file: File, format: Format) -> File:
             text = data.decode(format.encoding)
         except (LookupError, UnicodeError) as error:
             raise FastcvError(
-                f"Cannot read {file.name} with encoding={format.encoding!r}: {error}."
+                f"Cannot read {file.name} with encoding={format.encoding!r}: {error}.",
+                kind="bad_encoding",
+                options=("encoding",),
             ) from error
     else:
         from charset_normalizer import from_bytes
 
         match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
         if match is None:
-            raise FastcvError(f"{file.name} is not text in a known encoding. {fix}")
+            raise FastcvError(
+                f"{file.name} is not text in a known encoding. {fix}",
+                kind="bad_encoding",
+                options=("encoding",),
+            )
         text = str(match)
     return File(file.name, text.removeprefix("\ufeff").replace("\0", "").encode())
 
@@ -84,7 +97,7 @@ def _records(text: str, separator: str, *, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _find_layout(head: str, columns: Columns, name: str) -> _Layout:
+def _find_dialect(head: str, columns: Columns, name: str) -> _Dialect:
     """The first line that holds the column names, or else the one that best starts a table."""
     declared = re.match(r'"?sep=(.)"?[^\w\r\n]*[\r\n]', head, re.IGNORECASE)
     guesses = []
@@ -94,12 +107,12 @@ def _find_layout(head: str, columns: Columns, name: str) -> _Layout:
             rows[0] = []
         index = headers.row_with_names(rows, columns)
         if index is not None:
-            return _Layout(separator, rows[index], ends[index])
+            return _Dialect(separator, rows[index], ends[index])
         index = headers.first_table_row(rows)
         if index is not None and separator != " ":
             # Decimal commas split the rows too, but not the header above them.
             split_rows = sum(len(row) > 1 for row in rows[index:])
-            guesses.append((split_rows, _Layout(separator, rows[index], ends[index])))
+            guesses.append((split_rows, _Dialect(separator, rows[index], ends[index])))
     if not guesses:
         raise FastcvError(f"{name} is empty.")
     return max(guesses, key=lambda guess: (guess[0], len(guess[1].header)))[1]
@@ -118,15 +131,15 @@ def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     return rows, ends
 
 
-def _is_irregular(head: str, layout: _Layout) -> bool:
+def _is_irregular(head: str, dialect: _Dialect) -> bool:
     """Whether the file has habits that Polars would misread without complaint."""
     bare_returns = re.search("\r(?!\n)", head)
-    return bool(bare_returns) or layout.separator == " " or f'{layout.separator} "' in head
+    return bool(bare_returns) or dialect.separator == " " or f'{dialect.separator} "' in head
 
 
-def _regularised(file: File, layout: _Layout) -> File:
+def _regularised(file: File, dialect: _Dialect) -> File:
     """The file with strict quoting and line ends, each record on the line where it was."""
-    separator, header_lines = layout.separator, layout.header_lines
+    separator, header_lines = dialect.separator, dialect.header_lines
     lines = io.StringIO(file.read().decode(), newline=None)
     output = io.StringIO()
     output.writelines(islice(lines, header_lines))
@@ -148,10 +161,10 @@ def _regularised(file: File, layout: _Layout) -> File:
 
 
 @dataclass
-class _Reader:
+class _DelimitedReader:
     file: File
     format: Format
-    layout: _Layout
+    dialect: _Dialect
     positions: dict[str, int]
     columns: Columns
     irregular: bool
@@ -160,18 +173,18 @@ class _Reader:
     decoded: bool = False
     regularised: bool = False
 
-    def blocks(self, rows: int | None) -> Iterator[Block]:
+    def batches(self, rows: int | None) -> Iterator[RawBatch]:
         """The rows. Where Polars gives up, the file is rewritten and the reading goes on."""
         done = 0
         while True:
             try:
                 if self.irregular and not self.regularised:
-                    self.file, self.regularised = _regularised(self.file, self.layout), True
+                    self.file, self.regularised = _regularised(self.file, self.dialect), True
                 seen = 0
-                for block in self._read(rows):
-                    if seen + block.frame.height > done:
-                        yield block.without_first(max(0, done - seen))
-                    seen += block.frame.height
+                for batch in self._read(rows):
+                    if seen + batch.frame.height > done:
+                        yield batch.without_first(max(0, done - seen))
+                    seen += batch.frame.height
                     done = max(done, seen)
                 return
             except (pl.exceptions.ComputeError, UnicodeDecodeError) as error:
@@ -182,8 +195,8 @@ class _Reader:
                 else:
                     raise
 
-    def _read(self, rows: int | None) -> Iterator[Block]:
-        skipped = self.layout.header_lines
+    def _read(self, rows: int | None) -> Iterator[RawBatch]:
+        skipped = self.dialect.header_lines
         if rows is None:
             yield self._parse(self.file.for_polars(), skipped, partial(self._line, 0))
             return
@@ -192,12 +205,12 @@ class _Reader:
                 stream.readline()
             first = 0
             for chunk in line_chunks(stream, rows, quotes=True):
-                block = self._parse(chunk, 0, partial(self._line, first))
-                first += block.frame.height
-                yield block
+                batch = self._parse(chunk, 0, partial(self._line, first))
+                first += batch.frame.height
+                yield batch
 
-    def _parse(self, source: str | bytes, skip_lines: int, where: Locator) -> Block:
-        width = len(self.layout.header)
+    def _parse(self, source: str | bytes, skip_lines: int, where: Locator) -> RawBatch:
+        width = len(self.dialect.header)
         schema = {str(i): pl.String() for i in range(width + 1)}
         fields = [pl.col(str(position)).alias(name) for name, position in self.positions.items()]
 
@@ -205,7 +218,7 @@ class _Reader:
             scan = pl.scan_csv(
                 source,
                 has_header=False,
-                separator=self.layout.separator,
+                separator=self.dialect.separator,
                 skip_lines=skip_lines,
                 schema={**schema, **dict.fromkeys(numbers, pl.Float64())},
                 null_values=dict.fromkeys(numbers, "NA") if numbers and self.has_na else None,
@@ -225,11 +238,11 @@ class _Reader:
             frame = read([])
         _refuse_spare(frame[_SPARE], where)
         times = [encode(frame[name]) for name in self.columns.times if name in frame]
-        return Block(frame.drop(_SPARE).with_columns(times), where)
+        return RawBatch(frame.drop(_SPARE).with_columns(times), where)
 
     def _line(self, first: int, row: int) -> str:
         """Where a record starts. Quoted fields may hold line breaks, so quotes are followed."""
-        line = self.layout.header_lines
+        line = self.dialect.header_lines
         with self.file.open() as stream:
             records, inside = 0, 0
             for text in islice(stream, line, None):
@@ -246,5 +259,6 @@ def _refuse_spare(spare: pl.Series, where: Locator) -> None:
         raise FastcvError(
             f"There are more fields than the header names in {where(rows[0])}: "
             f"{quoted(spare[rows[0]])} is left over. Remove it, or put quotes round values "
-            "that hold the separator."
+            "that hold the separator.",
+            kind="spare_fields",
         )

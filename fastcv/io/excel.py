@@ -10,10 +10,10 @@ from fastcv.io import headers
 from fastcv.io.dates import encode
 from fastcv.io.options import Columns, Format
 from fastcv.io.paths import File
-from fastcv.io.tables import Block, Table, damaged
+from fastcv.io.raw import RawBatch, RawTable, damaged
 
 
-def open_excel(file: File, columns: Columns, format: Format) -> Table:
+def open_excel(file: File, columns: Columns, format: Format) -> RawTable:
     fastexcel = require("fastexcel", "excel")
     try:
         book = fastexcel.read_excel(file.read())
@@ -40,11 +40,11 @@ def open_excel(file: File, columns: Columns, format: Format) -> Table:
 
     frame = pl.DataFrame({name: column(name, position) for name, position in positions.items()})
 
-    def blocks(rows: int | None) -> Iterator[Block]:
-        yield Block(frame, lambda row: f"row {index + row + 2:,} of {source}")
+    def batches(rows: int | None) -> Iterator[RawBatch]:
+        yield RawBatch(frame, lambda row: f"row {index + row + 2:,} of {source}")
 
     schema = dict.fromkeys(positions, pl.String())
-    return Table(file.name, schema, blocks, typed=False, point_is_usual=False)
+    return RawTable(file.name, schema, batches, typed=False, point_is_usual=False)
 
 
 def _find_table(
@@ -75,7 +75,8 @@ def _find_table(
     if len(named) > 1:
         choices = ", ".join(repr(sheet) for sheet, _, _ in named)
         raise FastcvError(
-            f"Several sheets of {name} hold a table: {choices}. Pick one with sheet=."
+            f"Several sheets of {name} hold a table: {choices}. Pick one with sheet=.",
+            options=("sheet",),
         )
     return named[0]
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import polars as pl
 
@@ -15,14 +14,11 @@ from fastcv.io.delimited import open_delimited
 from fastcv.io.excel import open_excel
 from fastcv.io.options import Columns, Format
 from fastcv.io.paths import KINDS, File, FileSource, list_paths, load, plain_suffix
-from fastcv.io.tables import HEAD_BYTES, Block, Table, damaged, reading
+from fastcv.io.raw import HEAD_BYTES, RawBatch, RawTable, damaged, reading
 from fastcv.runtime import Runtime
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _SCANNERS = {"Parquet": typed.scan_parquet, "Arrow": typed.scan_arrow}
-_OPENERS: dict[str, Callable[[File, Columns, Format], Table]] = {
+_OPENERS: dict[str, Callable[[File, Columns, Format], RawTable]] = {
     **{kind: partial(typed.open_scanned, scanner) for kind, scanner in _SCANNERS.items()},
     "Arrow stream": typed.open_arrow_stream,
     "JSON Lines": typed.open_json_lines,
@@ -47,12 +43,14 @@ def read_files(source: FileSource, columns: Columns, format: Format) -> pl.DataF
     """The requested columns of every file that `source` means, with times and values parsed."""
     tables = _open_tables(source, columns, format)
     converter = Converter(tables, columns, format)
-    loaded = _map(lambda table: [(table, block) for block in _blocks(table, None)], tables)
-    pairs = [pair for blocks in loaded for pair in blocks]
+    loaded = _threads().each(
+        lambda table: [(table, batch) for batch in _batches(table, None)], tables
+    )
+    pairs = [pair for batches in loaded for pair in batches]
     for pair in pairs:
         converter.observe(*pair)
     converter.settle()
-    frames = _map(lambda pair: converter.convert(*pair), pairs)
+    frames = converter.convert_at_once(pairs, _threads())
     if not any(frame.height for frame in frames):
         raise _no_rows(tables)
     return pl.concat(frames, rechunk=False)
@@ -61,30 +59,37 @@ def read_files(source: FileSource, columns: Columns, format: Format) -> pl.DataF
 def file_batches(
     source: FileSource, columns: Columns, format: Format, rows: int
 ) -> Iterator[pl.DataFrame]:
-    """What `read_files` gives, in frames of about `rows` rows.
+    """What `read_files` gives, in frames of about `rows` rows where the format allows.
 
     Files with times or values in text are read twice: the first pass settles how to parse them.
     """
     tables = _open_tables(source, columns, format)
     converter = Converter(tables, columns, format)
     for table in filter(converter.needs_to_see, tables):
-        for block in _blocks(table, rows):
-            converter.observe(table, block)
+        for batch in _batches(table, rows):
+            converter.observe(table, batch)
     converter.settle()
-    frames = (converter.convert(table, block) for table in tables for block in _blocks(table, rows))
+    pairs = ((table, batch) for table in tables for batch in _batches(table, rows))
     empty = True
-    for batch in _rebatched(frames, rows):
-        empty = False
-        yield batch
+    for frame in converter.convert_in_turn(pairs):
+        empty &= frame.is_empty()
+        yield frame
     if empty:
         raise _no_rows(tables)
 
 
 def estimated_rows(source: FileSource) -> int:
     """About how many rows there are, from metadata and sizes. Pipes count as 0."""
+    return sum(_threads().each(_estimate, _regular_files(source)))
+
+
+def stored_bytes(source: FileSource) -> int:
+    return sum(file.size for file in _regular_files(source))
+
+
+def _regular_files(source: FileSource) -> list[File]:
     with reading(str(source)):
-        paths = [path for path in list_paths(source) if path != "-" and os.path.isfile(path)]
-    return sum(_map(_estimate, [File(path) for path in paths]))
+        return [File(path) for path in list_paths(source) if path != "-" and os.path.isfile(path)]
 
 
 def _estimate(file: File) -> int:
@@ -102,17 +107,17 @@ def _estimate(file: File) -> int:
         return file.size * (_PACKING_RATIO if file.compression() else 1) * lines // len(sample)
 
 
-def _open_tables(source: FileSource, columns: Columns, format: Format) -> list[Table]:
+def _open_tables(source: FileSource, columns: Columns, format: Format) -> list[RawTable]:
     if twice := [name for name in columns.names if columns.names.count(name) > 1]:
         raise FastcvError(f"Column {twice[0]!r} is named twice. Give each role its own column.")
     with reading(str(source)):
         files = [load(path) for path in list_paths(source)]
         # Spark leaves an empty part for a task without rows.
         filled = [f for f in files if f.size or not os.path.basename(f.name).startswith("part-")]
-    return _map(partial(_open_table, columns=columns, format=format), filled or files)
+    return _threads().each(partial(_open_table, columns=columns, format=format), filled or files)
 
 
-def _open_table(file: File, columns: Columns, format: Format) -> Table:
+def _open_table(file: File, columns: Columns, format: Format) -> RawTable:
     """A file's table. Folder names supply the keys that the file itself lacks."""
     partitions = file.partitions
     keys, texts = list(partitions), list(partitions.values())
@@ -146,33 +151,15 @@ def _kind(file: File) -> str:
     return kind or (named if named == "JSON Lines" else "text")
 
 
-def _blocks(table: Table, rows: int | None) -> Iterator[Block]:
+def _batches(table: RawTable, rows: int | None) -> Iterator[RawBatch]:
     with reading(table.name):
-        yield from table.blocks(rows)
+        yield from table.batches(rows)
 
 
-def _rebatched(frames: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
-    """Join small frames and cut large ones."""
-    held: list[pl.DataFrame] = []
-    height = 0
-    for frame in frames:
-        for piece in frame.iter_slices(rows) if frame.height > 1.25 * rows else [frame]:
-            if height and height + piece.height > 1.25 * rows:
-                yield pl.concat(held, rechunk=False)
-                held, height = [], 0
-            held.append(piece)
-            height += piece.height
-            if height >= 0.9 * rows:
-                yield pl.concat(held, rechunk=False)
-                held, height = [], 0
-    if height:
-        yield pl.concat(held, rechunk=False)
+def _threads() -> Runtime:
+    return Runtime(min(_FILES_AT_ONCE, pl.thread_pool_size()))
 
 
-def _map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    return Runtime(min(_FILES_AT_ONCE, pl.thread_pool_size())).each(work, items)
-
-
-def _no_rows(tables: Sequence[Table]) -> FastcvError:
+def _no_rows(tables: Sequence[RawTable]) -> FastcvError:
     others = " or the files beside it" if len(tables) > 1 else ""
-    return FastcvError(f"There are no rows of data in {tables[0].name}{others}.")
+    return FastcvError(f"There are no rows of data in {tables[0].name}{others}.", kind="no_rows")

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.arrays import as_polars
-from fastcv.errors import FastcvError, MissingColumn, counted, require
+from fastcv.errors import FastcvError, MissingColumn, Offence, require
 from fastcv.io import dates, headers, numbers
 from fastcv.io.options import Columns, Format
 
@@ -44,6 +44,12 @@ def is_from(library: str, value: Any) -> bool:
     return any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__)
 
 
+def is_distributed(source: Any) -> bool:
+    return not isinstance(source, pl.DataFrame) and (
+        is_from("pyspark", source) or is_from("dask", source)
+    )
+
+
 def read_table(
     source: Any, columns: Columns, format: Format, nullable: Sequence[str] = ()
 ) -> Table:
@@ -54,10 +60,8 @@ def read_table(
         from fastcv.io.files import read_files
 
         source = read_files(source, columns, format)
-    try:
+    with reading_frames():
         found = _columns_of(source, columns)
-    except pl.exceptions.PolarsError as error:
-        raise FastcvError(f"Could not read the data: {str(error).splitlines()[0]}") from error
     ids = {name: found.pop(name) for name in columns.ids if name in found}
     others = {name: as_polars(column).alias(name) for name, column in found.items()}
     for name, column in others.items():
@@ -70,7 +74,17 @@ def read_table(
     return _without_nulls(table, [*(name for name in ids if name not in nullable), *times])
 
 
+@contextlib.contextmanager
+def reading_frames() -> Iterator[None]:
+    """Turn what Polars raises for a query that fails into one short error."""
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise FastcvError(f"Could not read the data: {str(error).splitlines()[0]}") from error
+
+
 def wanted_names(available: list[str], columns: Columns) -> list[str]:
+    """Those of a table's columns that are to be read. Refuse it if it lacks a required one."""
     for name in columns.names:
         if name not in available and name not in columns.optional:
             shown = ", ".join(available[:20]) + ", ..." * (len(available) > 20)
@@ -133,13 +147,7 @@ def as_times(column: pl.Series, format: Format) -> pl.Series:
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return dates.parse_times(column.cast(pl.String), format)
     if dtype.is_float() or dtype in (pl.Decimal, pl.Null):
-        exact = column.cast(pl.Float64).fill_nan(None)
-        column = exact.cast(pl.Int64, strict=False)
-        if (wrong := column.ne_missing(exact)).any():
-            raise FastcvError(
-                f"Column {column.name!r} has {counted(int(wrong.sum()), 'fraction')}, first "
-                f"{exact.filter(wrong)[0]}. Times must be dates or whole numbers."
-            )
+        column = as_whole_numbers(column)
     if column.dtype.is_integer():
         return dates.integer_dates(column)
     if dtype not in (pl.Date, pl.Datetime, pl.Duration):
@@ -147,6 +155,21 @@ def as_times(column: pl.Series, format: Format) -> pl.Series:
             f"Column {column.name!r} is {dtype}. Times must be dates or whole numbers."
         )
     return column
+
+
+def as_whole_numbers(times: pl.Series) -> pl.Series:
+    exact = times.cast(pl.Float64).fill_nan(None)
+    whole = exact.cast(pl.Int64, strict=False)
+    if (wrong := whole.ne_missing(exact)).any():
+        raise Offence(
+            "Column {column!r} has {count}, first {first}. Times must be dates or whole numbers.",
+            kind="fraction",
+            count=int(wrong.sum()),
+            unit="fraction",
+            first=str(exact.filter(wrong)[0]),
+            column=times.name,
+        )
+    return whole
 
 
 def like_times(times: pl.Series, dtype: pl.DataType) -> pl.Series:
@@ -213,9 +236,14 @@ def _without_nulls(table: Table, required: list[str]) -> Table:
     used = ~pl.select(pl.all_horizontal(blank)).to_series()
     for name in keys:
         if len(rows := (frame[name].is_null() & used).arg_true()):
-            raise FastcvError(
-                f"Column {name!r} is null in {counted(len(rows), 'row')}, first in row {rows[0]} "
-                "(counting from 0). Fill in or remove such rows."
+            raise Offence(
+                "Column {column!r} is null in {count}, first in row {first} (counting from 0). "
+                "Fill in or remove such rows.",
+                kind="null_key",
+                count=len(rows),
+                unit="row",
+                first=rows[0],
+                column=name,
             )
     frame = frame.filter(used)
     return Table({name: frame[name] for name in table.ids}, frame.drop(table.ids))

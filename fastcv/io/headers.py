@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from fastcv.errors import FastcvError, MissingColumn
-from fastcv.io.cells import quoted
+from fastcv.io.faults import quoted
 from fastcv.io.options import Columns
 
 HEAD_ROWS = 100  # how far down a header is looked for

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError
-from fastcv.io.cells import Locator, frame_row, present, quoted, refuse_cells
+from fastcv.io.blanks import present
+from fastcv.io.faults import Locator, bad_cells, frame_row, quoted
 from fastcv.io.options import Format
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -66,7 +67,9 @@ class DecimalMark:
         raise FastcvError(
             f"The number {example} is ambiguous, and no other value settles it. Pass "
             f"decimal={mark!r} if it is a fraction, or decimal={_OTHER_MARK[mark]!r} if "
-            f"{mark!r} separates thousands."
+            f"{mark!r} separates thousands.",
+            kind="ambiguous_decimal",
+            options=("decimal",),
         )
 
 
@@ -81,7 +84,7 @@ def to_floats(columns: Sequence[pl.Series], mark: str, where: Locator) -> list[p
         culprit = unreadable[0] // height
         bad = pl.int_range(culprit * height, (culprit + 1) * height, eager=True).is_in(unreadable)
         fix = f"Correct it or leave it empty. The decimal mark is taken as {mark!r}; see decimal=."
-        refuse_cells(columns[culprit], bad, where, "a number", fix)
+        raise bad_cells(columns[culprit], bad.arg_true(), where, "number", fix, "decimal")
     return [numbers.slice(i * height, height).alias(c.name) for i, c in enumerate(columns)]
 
 

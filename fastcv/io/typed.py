@@ -1,8 +1,9 @@
-"""Files that carry their types: Parquet, Arrow IPC and JSON Lines."""
+"""Sources that carry their types: Parquet, Arrow IPC, JSON Lines, and Polars queries."""
 
 import io
 import struct
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
@@ -10,11 +11,13 @@ import polars as pl
 
 from fastcv.io import headers
 from fastcv.io.dates import encode
+from fastcv.io.faults import Locator, frame_row
 from fastcv.io.options import Columns, Format
 from fastcv.io.paths import File
-from fastcv.io.tables import Block, Table, line_chunks
+from fastcv.io.raw import RawBatch, RawTable, line_chunks
 
-Pieces = Callable[[int | None], Iterator[pl.LazyFrame]]
+Pieces = Callable[[int | None], Iterator[pl.LazyFrame]]  # of about so many rows, or all
+Frames = Callable[[int | None], Iterator[pl.DataFrame]]
 
 _SCHEMA_ROWS = 200_000  # lines of JSON whose types are inferred at a time
 _RECORD_BATCH = 3  # Arrow's code for a message that holds rows
@@ -34,7 +37,7 @@ def count_rows(scan: pl.LazyFrame) -> int:
 
 def open_scanned(
     scanner: Callable[[File], pl.LazyFrame], file: File, columns: Columns, format: Format
-) -> Table:
+) -> RawTable:
     def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
         # Slices skip what lies outside them, and unlike collect_batches they read nothing ahead.
         scan = scanner(file)
@@ -46,7 +49,7 @@ def open_scanned(
     return _table(file, scanner(file).collect_schema(), pieces, columns)
 
 
-def open_json_lines(file: File, columns: Columns, format: Format) -> Table:
+def open_json_lines(file: File, columns: Columns, format: Format) -> RawTable:
     def chunks(rows: int) -> Iterator[bytes]:
         with file.open() as stream:
             for chunk in line_chunks(stream, rows, quotes=False):
@@ -65,7 +68,7 @@ def open_json_lines(file: File, columns: Columns, format: Format) -> Table:
     return _table(file, schema, pieces, columns)
 
 
-def open_arrow_stream(file: File, columns: Columns, format: Format) -> Table:
+def open_arrow_stream(file: File, columns: Columns, format: Format) -> RawTable:
     def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
         # Polars reads only whole streams, so each batch is made into one.
         preamble, found = b"", False
@@ -112,30 +115,41 @@ def _message_field(flatbuffer: bytes, index: int, code: str) -> int:
 
 def _table(
     file: File, schema: Mapping[str, pl.DataType], pieces: Pieces, columns: Columns
-) -> Table:
-    names, dtypes = list(schema), list(schema.values())
-    positions = headers.match_columns(names, columns, file.name)
-    text = [
-        name
-        for name, position in positions.items()
-        if name not in columns.ids and dtypes[position] in (pl.String, pl.Categorical, pl.Enum)
-    ]
+) -> RawTable:
+    positions, dtypes = headers.match_columns(list(schema), columns, file.name), [*schema.values()]
     fields = [pl.nth(position).alias(name) for name, position in positions.items()]
+    found = {name: dtypes[position] for name, position in positions.items()}
 
-    def where(first: int, row: int) -> str:
-        return f"row {first + row + 1:,} of {file.name}"
+    def frames(rows: int | None) -> Iterator[pl.DataFrame]:
+        return (piece.select(fields).collect() for piece in pieces(rows))
 
-    def blocks(rows: int | None) -> Iterator[Block]:
+    table = _of_frames(found, frames, columns, lambda row: f"row {row + 1:,} of {file.name}")
+    return replace(table, name=file.name, point_is_usual=True)
+
+
+def open_query(schema: Mapping[str, pl.DataType], frames: Frames, columns: Columns) -> RawTable:
+    return _of_frames(schema, frames, columns, frame_row)
+
+
+def _of_frames(
+    schema: Mapping[str, pl.DataType], frames: Frames, columns: Columns, where: Locator
+) -> RawTable:
+    worded = (pl.String, pl.Categorical, pl.Enum)
+    text = [name for name, dtype in schema.items() if name not in columns.ids and dtype in worded]
+
+    def where_after(first: int, row: int) -> str:
+        return where(first + row)
+
+    def batches(rows: int | None) -> Iterator[RawBatch]:
         first = 0
-        for piece in pieces(rows):
-            frame = piece.select(fields).collect()
+        for frame in frames(rows):
             if text:
                 frame = frame.with_columns(
                     encode(frame[name]) if name in columns.times else frame[name].cast(pl.String)
                     for name in text
                 )
-            yield Block(frame, partial(where, first))
+            yield RawBatch(frame, partial(where_after, first))
             first += frame.height
 
-    found = {name: pl.String() if name in text else dtypes[at] for name, at in positions.items()}
-    return Table(file.name, found, blocks, typed=True, point_is_usual=True)
+    plain = {**schema, **dict.fromkeys(text, pl.String())}
+    return RawTable("the frame", plain, batches, typed=True, point_is_usual=False)

@@ -10,7 +10,8 @@ import polars as pl
 from fastcv.calendar import Calendar, grid
 from fastcv.columns.arrays import take
 from fastcv.columns.grouping import ranges
-from fastcv.kernels import placing
+from fastcv.jit import Kernel, buffers
+from fastcv.panel import scanning
 
 NO_MATCH = -2
 
@@ -39,7 +40,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.start)
 
-    def __getitem__(self, series: slice) -> Block:
+    def __getitem__(self, series: slice | np.ndarray) -> Block:
         names = ("start", "length", "missing", "infinite", "first", "rules")
         cut = {n: getattr(self, n)[series] for n in names if getattr(self, n) is not None}
         return replace(self, keys=self.keys[series] if self.keys.width else self.keys, **cut)
@@ -51,30 +52,35 @@ class Block:
         """Without each series' first `skip` periods, and then from first to last observed value."""
         start, length = self.start + skip, self.length - skip
         block = replace(self, start=start, length=length, missing=0 * start, infinite=0 * start)
-        placing.inspect(block.stretches())
+        scanning.inspect(block._arrays())
         if self.first is None or self.calendar is None:
             return block
         return replace(block, first=self.first + (start - self.start) * self.calendar.step)
 
-    def stretches(self) -> placing.Stretches:
-        names = ("values", "start", "length", "missing", "infinite")
-        return placing.Stretches(series=len(self), **{name: getattr(self, name) for name in names})
+    def _arrays(self) -> scanning.BlockArrays:
+        return scanning.BlockArrays(
+            series=len(self),
+            values=self.values,
+            stamps=self.stamps,
+            start=self.start,
+            length=self.length,
+            missing=self.missing,
+            infinite=self.infinite,
+        )
 
     def nth_observed(self, series: np.ndarray, n: np.ndarray | int) -> np.ndarray:
         """The position of each series' n-th observed value, or its length if it has too few."""
-        return self._search(placing.nth_observed, series, np.broadcast_to(n, len(series)))
+        return self._search(scanning.nth_observed, series, np.broadcast_to(n, len(series)))
 
-    def _search(self, kernel: placing.kernel, series: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        answers = np.empty(len(series), np.int64)
-        queries = placing.Search(
+    def _search(self, kernel: Kernel, series: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        queries = scanning.Queries(
+            count=len(series),
             series=series.astype(np.int64),
             wanted=wanted.astype(np.int64),
-            answers=answers,
-            queries=len(series),
-            stamps=self.stamps,
+            positions=buffers.empty(len(series), np.int64),
         )
-        kernel(self.stretches(), queries)
-        return answers
+        kernel(self._arrays(), queries)
+        return queries.positions
 
     def times(self, series: np.ndarray, positions: np.ndarray) -> pl.Series:
         """The stamps of positions, which may lie beyond the end."""
@@ -100,7 +106,7 @@ class Block:
         if self.first is None or self.calendar is None:
             assert self.stamps is not None
             wanted = grid.integers(times)
-            positions = self._search(placing.latest_stamp, series, wanted)
+            positions = self._search(scanning.latest_stamp, series, wanted)
             if exact:
                 found = self.stamps.take(self.start[series] + positions, mode="clip")
                 positions[(positions < 0) | (found != wanted)] = NO_MATCH

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from fastcv.errors import FastcvError, counted
+from fastcv.errors import Offence
 from fastcv.notices import Notices
 from fastcv.panel.rows import Rows
 
@@ -22,16 +22,22 @@ def merge(rows: Rows, slots: np.ndarray, values: np.ndarray, rule: str, notices:
     last = np.append(first[1:], len(slot))[: len(first)] - 1
     if rule == "error" and len(clashes := np.flatnonzero(value[first] != value[last])):
         a, b = first[clashes[0]], last[clashes[0]]
-        where = rows.describe(row[a], rows.grouping.of_rows()[row[a]])
-        raise FastcvError(
-            f"Rows disagree in {counted(len(clashes), 'period')}, first at {where}: "
-            f"{value[a]} and {value[b]}. If they are different series, name every id column with "
-            'id=. Otherwise choose duplicates="sum", "mean" or "last".'
+        raise Offence(
+            "Rows disagree in {count}, first at {first}. If they are different series, name every "
+            'id column with id=. Otherwise choose duplicates="sum", "mean" or "last".',
+            kind="rows_disagree",
+            count=len(clashes),
+            unit="period",
+            first=f"{rows.describe(row[a])}: {value[a]} and {value[b]}",
+            options=("id", "duplicates"),
         )
     merged = value[last]
     if rule in ("sum", "mean") and len(first):
         with np.errstate(invalid="ignore", over="ignore"):
             merged = np.add.reduceat(value, first) / (last - first + 1 if rule == "mean" else 1)
     values[slot[first]] = merged
-    how = "counted once" if rule == "error" else f'merged by duplicates="{rule}"'
-    notices.add("repeated_rows", repeats, "repeated row", how)
+    if rule == "error":
+        notices.add("repeated_rows", repeats, "repeated row", "counted once")
+    else:
+        how = f'merged by duplicates="{rule}"'
+        notices.add("repeated_rows", repeats, "repeated row", how, options=("duplicates",))

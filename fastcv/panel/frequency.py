@@ -1,4 +1,4 @@
-"""Choosing a panel's calendar from a sample of its series, which every row is later held to."""
+"""The calendar that a sample of a panel's series suggests."""
 
 import numpy as np
 import polars as pl
@@ -6,16 +6,24 @@ import polars as pl
 from fastcv.calendar import Calendar, grid, infer, parse_frequency
 from fastcv.calendar.inference import with_rules
 from fastcv.errors import FastcvError
-from fastcv.panel.rows import Policy, Rows, sorted_times
+from fastcv.notices import Notices
+from fastcv.panel.options import Policy
+from fastcv.panel.rows import Rows, sorted_times
 
 _SAMPLE_ROWS = 4000
 FIXES = 'Give the frequency with freq=, or take the observations as consecutive with gaps="ignore".'
+FIX_OPTIONS = ("freq", "gaps")
 
 
 def sampled_series(count: int, rows: int) -> np.ndarray:
     """Series spread evenly over the keys, with a few thousand rows in all."""
     wanted = count if rows <= 2 * _SAMPLE_ROWS else max(_SAMPLE_ROWS * count // rows, 4)
     return np.unique(np.linspace(0, count - 1, wanted, dtype=int))
+
+
+def shows_grid(rows: int, series: int) -> bool:
+    """Whether a sample is enough. Series of one row each show nothing."""
+    return rows > series + 100
 
 
 def sample(rows: Rows) -> tuple[pl.Series, np.ndarray]:
@@ -30,40 +38,54 @@ def sample(rows: Rows) -> tuple[pl.Series, np.ndarray]:
     chosen = np.zeros(count, bool)
     chosen[sampled_series(count, len(rows))] = True
     times, series = sorted_times(rows, chosen)
-    return (times, series) if len(times) > chosen.sum() + 100 else sorted_times(rows)
+    return (times, series) if shows_grid(len(times), chosen.sum()) else sorted_times(rows)
 
 
-def inferred(rows: Rows, policy: Policy, *, thorough: bool = False) -> Calendar | None:
-    times, series = sorted_times(rows) if thorough else sample(rows)
-    return infer(times, series, sparse=policy.gaps == "zero")
+def _inferred(rows: Rows, policy: Policy) -> Calendar | None:
+    return infer(*sample(rows), sparse=policy.gaps == "zero")
 
 
-def chosen_calendar(rows: Rows, policy: Policy) -> Calendar | None:
-    """None only where observations count as consecutive."""
-    if policy.calendar is not None:
-        return policy.calendar
+def inferred_from_all(rows: Rows, policy: Policy) -> Calendar | None:
+    return infer(*sorted_times(rows), sparse=policy.gaps == "zero")
+
+
+def sampled_calendar(rows: Rows, policy: Policy) -> Calendar | None:
+    """The given calendar, or the one that a sample suggests.
+
+    None only where observations count as consecutive.
+    """
     if policy.freq is not None:
         given = parse_frequency(policy.freq, rows.times.dtype)
         if given.clock == "plain" and grid.is_zoned(given.dtype):
-            likely = inferred(rows, policy)  # every six hours may mean by the wall clock, or not
+            likely = _inferred(rows, policy)  # every six hours may mean by the wall clock, or not
             return likely if likely and likely.freq == given.freq else given
         return with_rules(given, sample(rows)[0]) if given.clock == "month" else given
-    calendar = inferred(rows, policy)
+    calendar = _inferred(rows, policy)
     if calendar is None and policy.gaps != "ignore":
-        calendar = inferred(rows, policy, thorough=True) or _no_grid(rows)
+        calendar = inferred_from_all(rows, policy) or _no_grid(rows)
     return calendar
 
 
 def _no_grid(rows: Rows) -> Calendar:
     times, series = sample(rows)
     first = ", ".join(map(str, times.filter(pl.Series(series == series[0])).head(4)))
-    raise FastcvError(f"The stamps in {times.name!r} fit no regular grid ({first}, ...). {FIXES}")
+    raise FastcvError(
+        f"The stamps in {times.name!r} fit no regular grid ({first}, ...). {FIXES}",
+        kind="no_grid",
+        options=FIX_OPTIONS,
+    )
 
 
 def likelier_frequency(rows: Rows, calendar: Calendar) -> str | None:
     """What the stamps look like, if not like this calendar."""
     likely = infer(*sample(rows))
     return likely.freq if likely and likely.freq != calendar.freq else None
+
+
+def note_if_unlikely(rows: Rows, calendar: Calendar, policy: Policy, notices: Notices) -> None:
+    if likely := likelier_frequency(rows, calendar):
+        text = f'freq="{policy.freq}" was given, but the stamps look like "{likely}"'
+        notices.remark("unlikely_frequency", text, options=("freq",))
 
 
 def last_stamp(rows: Rows, policy: Policy) -> pl.Series:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,50 +13,13 @@ import polars as pl
 from fastcv.calendar import Calendar
 from fastcv.columns.lookup import series_numbers
 from fastcv.errors import FastcvError
-from fastcv.io.frames import is_from, is_path, read_table
-from fastcv.io.options import Columns, Format
-from fastcv.panel import shapes
-from fastcv.panel.arranging import arrange, inspected
+from fastcv.io.frames import is_distributed, is_path
+from fastcv.io.options import Format
 from fastcv.panel.block import Block
-from fastcv.panel.rows import Policy, rows_of
+from fastcv.panel.disk.blocks import StoredBlocks
+from fastcv.panel.loading import load
+from fastcv.panel.options import USUAL_ID, Policy, Reading
 from fastcv.runtime import Runtime
-
-if TYPE_CHECKING:
-    from fastcv.panel.streaming import StoredBlocks
-
-
-class _Usual(str):
-    """A default column name, which the data need not have."""
-
-
-USUAL_ID = _Usual("unique_id")
-
-
-@dataclass(frozen=True)
-class Reading:
-    """Everything about how a source becomes a panel."""
-
-    id: str | Sequence[str] | None = USUAL_ID
-    time: str = "ds"
-    value: str = "y"
-    policy: Policy = Policy()
-    format: Format = Format()
-    wide: bool = False
-
-    @property
-    def ids(self) -> tuple[str, ...]:
-        names = [self.id] if isinstance(self.id, str) else self.id or []
-        return tuple(map(str, names))
-
-    @property
-    def columns(self) -> Columns:
-        names = (*self.ids, self.time, self.value)
-        if len(set(names)) < len(names):
-            raise FastcvError(f"id, time and value must be different columns, not {names}.")
-        optional = frozenset(self.ids if isinstance(self.id, _Usual) else ())
-        if self.wide:
-            return Columns(self.ids, optional=optional, rest=True)
-        return Columns(self.ids, (self.time,), (self.value,), optional)
 
 
 class Panel:
@@ -94,10 +57,8 @@ class Panel:
         progress: bool = False,
         wide: bool = False,
     ) -> None:
-        policy, format = (
-            Policy(freq, gaps, duplicates),
-            Format(date_format, decimal, encoding, sheet),
-        )
+        policy = Policy(freq, gaps, duplicates)
+        format = Format(date_format, decimal, encoding, sheet)
         runtime = Runtime(threads, progress, memory)
         self._load(source, Reading(id, time, value, policy, format, wide), runtime)
         runtime.notices.warn()
@@ -123,7 +84,7 @@ class Panel:
         self.distributed = source if is_distributed(source) else None
         self.files = files_of(source)
         if self.distributed is None:
-            self._held = _read(source, reading, runtime)
+            self._held = load(source, reading, runtime)
         self.notices = list(map(str, runtime.notices))
 
     @property
@@ -184,21 +145,14 @@ class Panel:
         numbers = np.unique(series_numbers(keys.select(self.keys.columns), self.keys))
         numbers, series = numbers[numbers >= 0], self._series
         if isinstance(series, Block):
-            return rows_of_series(series, numbers)
-        return pl.concat([rows_of_series(*pair) for pair in series.holding(numbers)])
+            return _frame_of(series, numbers)
+        return pl.concat([_frame_of(*pair) for pair in series.holding(numbers)])
 
 
-def rows_of_series(block: Block, numbers: np.ndarray) -> pl.DataFrame:
+def _frame_of(block: Block, numbers: np.ndarray) -> pl.DataFrame:
     if not len(numbers):
         return block[:1].to_frame().clear()
-    chosen: Any = numbers  # a block is cut by an array as it is by a slice
-    return block[chosen].to_frame()
-
-
-def is_distributed(source: Any) -> bool:
-    return not isinstance(source, pl.DataFrame) and (
-        is_from("pyspark", source) or is_from("dask", source)
-    )
+    return block[numbers].to_frame()
 
 
 def files_of(source: Any) -> list[str]:
@@ -208,38 +162,7 @@ def files_of(source: Any) -> list[str]:
     if not is_path(source):
         return []
     from fastcv.io.paths import list_paths
-    from fastcv.io.tables import reading
+    from fastcv.io.raw import reading
 
     with reading(str(source)):
         return [os.path.abspath(path) for path in list_paths(source) if path != "-"]
-
-
-def may_stream(source: Any, runtime: Runtime) -> bool:
-    """Files and queries always keep to the budget; a frame in memory only to a stated one."""
-    if isinstance(source, pl.DataFrame):
-        return runtime.memory is not None
-    return isinstance(source, pl.LazyFrame) or is_path(source)
-
-
-def _read(source: Any, reading: Reading, runtime: Runtime) -> Block | StoredBlocks:
-    if reading.wide or not may_stream(source, runtime):
-        return read_block(source, reading, runtime)
-    from fastcv.panel.streaming import read_bounded
-
-    return read_bounded(source, reading.columns, reading.format, reading.policy, runtime)
-
-
-def read_block(source: Any, reading: Reading, runtime: Runtime) -> Block:
-    """Read and arrange a source that fits in memory."""
-    time, value, columns = reading.time, reading.value, reading.columns
-    if shapes.is_array(source):
-        block = shapes.array_block(source, (*reading.ids, USUAL_ID)[0], time, value)
-        if reading.policy.gaps != "ignore" and reading.policy.freq is None:
-            return inspected(block, runtime)
-        rows = shapes.array_rows(block)
-    elif reading.wide:
-        table = read_table(source, columns, reading.format)
-        rows = shapes.wide_rows(table, time, value, reading.format, runtime)
-    else:
-        rows = rows_of(read_table(source, columns, reading.format), time, value, runtime)
-    return arrange(rows, reading.policy, runtime)

@@ -1,31 +1,19 @@
-"""The rows of a long table, and the rules for arranging them."""
+"""The rows of a long table, each with its series."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from fastcv.calendar import Calendar, grid
+from fastcv.calendar import grid
 from fastcv.columns.arrays import contiguous, one_chunk, take
 from fastcv.columns.grouping import Grouping, group_rows
-from fastcv.errors import FastcvError, check_choice
+from fastcv.errors import FastcvError
 from fastcv.io.frames import Table
+from fastcv.panel.options import Reading
 from fastcv.runtime import Runtime
 
-
-@dataclass(frozen=True)
-class Policy:
-    """How rows become series. `calendar` and `end` are set when a panel is arranged in blocks."""
-
-    freq: str | int | None = None
-    gaps: str = "missing"
-    duplicates: str = "error"
-    calendar: Calendar | None = None
-    end: int | None = None  # the panel's last stamp, as its physical integer
-
-    def __post_init__(self) -> None:
-        check_choice("gaps", self.gaps, ("missing", "zero", "ignore"))
-        check_choice("duplicates", self.duplicates, ("error", "sum", "mean", "last"))
+ROW_CELLS = 3  # a row's id, time and value
 
 
 @dataclass(frozen=True)
@@ -38,19 +26,24 @@ class Rows:
     def __len__(self) -> int:
         return len(self.values)
 
-    def describe(self, row: int, series: int) -> str:
+    def describe(self, row: int) -> str:
         """A row, for a message."""
-        return f"{self.times.name} {self.times[int(row)]} of {self.grouping.name(series)}"
+        series = self.grouping.name(self.grouping.series_of(row))
+        return f"{self.times.name} {self.times[int(row)]} of {series}"
 
 
-def rows_of(table: Table, time: str, value: str, runtime: Runtime) -> Rows:
+def no_rows() -> FastcvError:
+    return FastcvError("The table has no rows.", kind="no_rows")
+
+
+def long_rows(table: Table, reading: Reading, runtime: Runtime) -> Rows:
     if not table.others.height:
-        raise FastcvError("The table has no rows.")
+        raise no_rows()
     return Rows(
         group_rows(table.ids, table.others.height, runtime),
-        one_chunk(table.others[time], runtime),
-        contiguous(table.others[value], pl.Float64, runtime),
-        value,
+        one_chunk(table.others[reading.time], runtime),
+        contiguous(table.others[reading.value], pl.Float64, runtime),
+        reading.value,
     )
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from fastcv.kernels.compiler import DONE, helper, kernel
 from fastcv.kernels.memory import Floats, Ints, Struct, pointer_to, struct_at
 from fastcv.kernels.models.protocol import Slot, Tile
-from fastcv.kernels.placing import ABSENT
 from fastcv.kernels.simd import LANES, store
+from fastcv.panel.slots import ABSENT
 
 
 class Axis(Struct):

@@ -1,93 +1,23 @@
 """Rows on disk. Each batch is ordered by series, so a range of series is one slice of each."""
 
-import ctypes
 import itertools
-import sys
-import tempfile
-import threading
-import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fastcv.columns.arrays import contiguous
 from fastcv.columns.grouping import Grouping, bounds_of
-from fastcv.errors import FastcvError
 from fastcv.io.options import Format
-from fastcv.panel.batches import TimeKeys
+from fastcv.io.time_keys import TimeKeys
+from fastcv.panel.disk.store import Store, Stored
 from fastcv.runtime import Runtime
-
-
-@dataclass(frozen=True)
-class Stored:
-    """Where an array lies in a `Store`."""
-
-    offset: int
-    dtype: np.dtype
-    length: int
-
-
-class Store:
-    """Arrays in a temporary file that has no name, and so is gone however the process ends.
-
-    It is read and not mapped, because mapped pages count towards the memory of the process.
-    """
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(buffering=0, prefix="fastcv-")  # noqa: SIM115
-        self._size, self._lock = 0, threading.Lock()
-        self.close = weakref.finalize(self, self._file.close)
-
-    def put(self, array: np.ndarray) -> Stored:
-        stored, data = (
-            Stored(self._size, array.dtype, len(array)),
-            _bytes(np.ascontiguousarray(array)),
-        )
-        self._size += len(data)
-        try:
-            self._file.seek(stored.offset)
-            while len(data):
-                data = data[self._file.write(data) :]
-        except OSError as error:
-            raise FastcvError(
-                f"Could not write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
-                "Free some space, set TMPDIR to another folder, or allow more with memory=."
-            ) from error
-        return stored
-
-    def get(self, stored: Stored) -> np.ndarray:
-        return self.joined([(stored, 0, stored.length)], stored.dtype)
-
-    def joined(self, slices: Sequence[tuple[Stored, int, int]], dtype: np.dtype) -> np.ndarray:
-        """Slices of arrays, each given by its start and stop, in one array."""
-        array = np.empty(sum(stop - start for _, start, stop in slices), dtype)
-        free = _bytes(array)
-        with self._lock:
-            for stored, start, stop in slices:
-                size = (stop - start) * dtype.itemsize
-                piece, free = free[:size], free[size:]
-                self._file.seek(stored.offset + start * dtype.itemsize)
-                while len(piece):
-                    if not (done := self._file.readinto(piece)):
-                        raise EOFError("a temporary file was cut short")
-                    piece = piece[done:]
-        return array
-
-    def __reduce__(self) -> Any:
-        raise FastcvError(
-            "This panel is in a temporary file, so it cannot be pickled. Send its source instead."
-        )
-
-
-def _bytes(array: np.ndarray) -> memoryview:
-    return array.view(np.uint8).data
+from fastcv.runtime.memory import release_memory
 
 
 @dataclass
-class Batch:
+class SpilledBatch:
     """Runs of rows, one for each of its series, in key order."""
 
     columns: dict[str, Stored]
@@ -101,12 +31,14 @@ class Spill:
     def __init__(self, times: Sequence[str], runtime: Runtime) -> None:
         self._store, self._runtime = Store(), runtime
         self._times = {name: TimeKeys() for name in times}
-        self._batches: list[Batch] = []
+        self._batches: list[SpilledBatch] = []
         self._dtypes: dict[str, pl.DataType] = {}
         self._nulls: dict[str, int] = {}  # what stands for null in a column of integers
         self.close = self._store.close
 
-    def add(self, frame: pl.DataFrame, bounds: np.ndarray, order: np.ndarray | None) -> Batch:
+    def add(
+        self, frame: pl.DataFrame, bounds: np.ndarray, order: np.ndarray | None
+    ) -> SpilledBatch:
         """Numeric and time columns, with the bounds and order of `Grouping.gathered`."""
 
         def ordered(column: pl.Series) -> np.ndarray:
@@ -128,10 +60,10 @@ class Spill:
         for name in self._times.keys() & self._dtypes.keys():
             self._times[name].observe(frame[name])
         columns = {column.name: self._store.put(ordered(column)) for column in frame}
-        self._batches.append(Batch(columns, self._store.put(bounds.astype(np.uint32))))
+        self._batches.append(SpilledBatch(columns, self._store.put(bounds.astype(np.uint32))))
         return self._batches[-1]
 
-    def label(self, batches: Sequence[Batch], numbers: np.ndarray) -> None:
+    def label(self, batches: Sequence[SpilledBatch], numbers: np.ndarray) -> None:
         """Say whose runs these batches have."""
         series = self._store.put(numbers.astype(np.int32))
         for batch in batches:
@@ -146,7 +78,7 @@ class Spill:
         for times in self._times.values():
             times.settle(format)
 
-    def _indexes(self) -> Iterator[tuple[Batch, np.ndarray, np.ndarray]]:
+    def _indexes(self) -> Iterator[tuple[SpilledBatch, np.ndarray, np.ndarray]]:
         for batch in self._batches:
             assert batch.series is not None
             series = self._places.take(self._store.get(batch.series))
@@ -187,7 +119,7 @@ class Spill:
         grouping = Grouping(keys, np.concatenate(owners).astype(np.int32), bounds_of(sizes))
         return grouping, self._frame(slices)
 
-    def _frame(self, slices: Sequence[tuple[Batch, int, int]]) -> pl.DataFrame:
+    def _frame(self, slices: Sequence[tuple[SpilledBatch, int, int]]) -> pl.DataFrame:
         columns = []
         for name, dtype in self._dtypes.items():
             pieces = [(batch.columns[name], start, stop) for batch, start, stop in slices]
@@ -202,18 +134,3 @@ class Spill:
     def settled(self, column: pl.Series) -> pl.Series:
         """Raw times as what they turned out to mean. Other columns are unchanged."""
         return self._times[column.name].apply(column) if column.name in self._times else column
-
-
-def release_memory() -> None:
-    """glibc keeps freed arrays wherever a small result lies above them, unless asked not to."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
-
-
-def edges_of(sizes: np.ndarray, limit: float) -> list[int]:
-    """Cut series into ranges of at most `limit` in size. A larger series stands alone."""
-    ends, edges = np.cumsum(sizes, dtype=float), [0]
-    while (start := edges[-1]) < len(sizes):
-        reach = ends[start] - sizes[start] + limit
-        edges.append(max(int(ends.searchsorted(reach, side="right")), start + 1))
-    return edges

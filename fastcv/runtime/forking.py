@@ -30,7 +30,8 @@ def check_usable() -> None:
         if _probes.setdefault(process, probe).is_alive():
             raise FastcvError(
                 "This process was forked after its parent had used Polars, which cannot run here. "
-                'Start workers with multiprocessing.get_context("spawn"), or use threads.'
+                'Start workers with multiprocessing.get_context("spawn"), or use threads.',
+                kind="forked",
             )
     _usable_in = process
 

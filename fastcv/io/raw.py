@@ -9,27 +9,27 @@ from typing import BinaryIO
 import polars as pl
 
 from fastcv.errors import FastcvError
-from fastcv.io.cells import Locator
+from fastcv.io.faults import Locator
 
 HEAD_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Block:
+class RawBatch:
     """Consecutive rows of one file. Time columns of text come from `dates.encode`."""
 
     frame: pl.DataFrame
     where: Locator
 
-    def without_first(self, rows: int) -> "Block":
-        return Block(self.frame.slice(rows), lambda row: self.where(row + rows))
+    def without_first(self, rows: int) -> "RawBatch":
+        return RawBatch(self.frame.slice(rows), lambda row: self.where(row + rows))
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     name: str
     schema: Mapping[str, pl.DataType]  # String for any kind of text
-    blocks: Callable[[int | None], Iterator[Block]]  # of about so many rows, or all in one
+    batches: Callable[[int | None], Iterator[RawBatch]]  # of about so many rows, or all in one
     typed: bool  # written by a program that knew the types, so with no stray spaces or rows
     point_is_usual: bool  # whether 1.234 may be taken as a fraction without asking
     partitions: Mapping[str, str | None] = field(default_factory=dict)  # columns in folder names
@@ -51,7 +51,9 @@ def reading(name: str) -> Iterator[None]:
 
 def damaged(name: str, cause: object) -> FastcvError:
     reason = str(cause).strip().partition("\n")[0][:120].rstrip(".")
-    return FastcvError(f"Cannot read {name}, which seems damaged or cut short: {reason}.")
+    return FastcvError(
+        f"Cannot read {name}, which seems damaged or cut short: {reason}.", kind="damaged_file"
+    )
 
 
 def read_head(stream: BinaryIO) -> bytes:

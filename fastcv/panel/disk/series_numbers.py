@@ -6,18 +6,18 @@ import polars as pl
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.columns.lookup import series_numbers
 from fastcv.io.options import Format
-from fastcv.panel.spilling import Batch, Spill
+from fastcv.panel.disk.spill import Spill, SpilledBatch
 from fastcv.runtime import Runtime
 
 
-class Numbering:
+class SeriesNumbering:
     """Numbers keys as they first appear. Batches wait until looking them up is worth its cost."""
 
     def __init__(self, spill: Spill, at_once: int) -> None:
         self._spill, self._at_once, self.known = spill, at_once, pl.DataFrame()
-        self._waiting: list[tuple[pl.DataFrame, list[Batch]]] = []
+        self._waiting: list[tuple[pl.DataFrame, list[SpilledBatch]]] = []
 
-    def add(self, keys: pl.DataFrame, batch: Batch) -> None:
+    def add(self, keys: pl.DataFrame, batch: SpilledBatch) -> None:
         if self._waiting and self._waiting[-1][0].equals(keys):  # usual in date order
             self._waiting[-1][1].append(batch)
             return
@@ -44,13 +44,17 @@ class Numbering:
         keys = pl.concat([keys for keys, _ in self._waiting])
         if not self.known.width:  # one batch is waiting, so its keys are distinct
             self.known, numbers = keys, np.arange(keys.height or 1)
-        elif (new := (numbers := self._looked_up(keys)) < 0).any():
+        else:
+            numbers = self._looked_up(keys)
+        if (new := numbers < 0).any():
             fresh = _grouped(keys.filter(pl.Series(new)))
             numbers[new] = self.known.height + fresh.of_rows()
             self.known = pl.concat([self.known, fresh.keys])
         start = 0
         for own, batches in self._waiting:
-            self._spill.label(batches, numbers[start : (start := start + (own.height or 1))])
+            stop = start + (own.height or 1)
+            self._spill.label(batches, numbers[start:stop])
+            start = stop
         self._waiting = []
 
     def finish(self, format: Format) -> None:

@@ -1,0 +1,1 @@
+"""Panels that do not fit the budget, in temporary files."""

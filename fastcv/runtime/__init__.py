@@ -1,0 +1,87 @@
+"""What one call runs with: its threads, its notices, its progress bar, and the memory at hand."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from fastcv.errors import check_count
+from fastcv.notices import Notices
+from fastcv.runtime.forking import check_usable
+from fastcv.runtime.memory import bytes_of, check_fits, room_for_data
+from fastcv.runtime.progress import progress_bar
+from fastcv.runtime.threads import in_order
+
+__all__ = ["SLICE_ROWS", "Runtime", "check_fits"]
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+SLICE_ROWS = 250_000  # fewer rows than this are not worth a thread
+_TASK_BYTES = 64e6  # a task's result, and the working space that made it
+
+
+class Runtime:
+    """Threads belong to one call, so concurrent calls share nothing."""
+
+    def __init__(
+        self, threads: int | None = None, progress: bool = False, memory: float | str | None = None
+    ) -> None:
+        check_usable()
+        if threads is not None:
+            check_count("threads", threads, most=4096)
+        # Polars' count heeds CPU affinity, container quotas and POLARS_MAX_THREADS.
+        self.threads = threads or pl.thread_pool_size()
+        self.notices = Notices()
+        self.progress = progress
+        self.memory = None if memory is None else bytes_of(memory)  # as stated
+        self._bar: Any = None
+
+    @functools.cached_property
+    def room(self) -> float:
+        """The bytes that data may take."""
+        return room_for_data(self.memory)
+
+    def slices(self, rows: int, each: int = 1) -> list[slice]:
+        """Cut rows into about `each` slices a thread."""
+        count = max(1, min(self.threads * each, rows // SLICE_ROWS))
+        return [slice(rows * k // count, rows * (k + 1) // count) for k in range(count)]
+
+    def balanced_slices(self, bounds: np.ndarray) -> list[slice]:
+        """Cut runs or series, whose rows have these bounds, into a slice for each thread."""
+        cuts = np.searchsorted(bounds, [rows.start for rows in self.slices(int(bounds[-1]))])
+        return [slice(*ends) for ends in pairwise(sorted({*cuts.tolist(), len(bounds) - 1}))]
+
+    def each(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+        return list(self.stream(work, tasks, inline=self.threads == 1 or len(tasks) == 1))
+
+    def stream(self, work: Callable[[T], R], tasks: Sequence[T], *, inline: bool) -> Iterator[R]:
+        """Results in order, with few held at once. A waiting caller can still be interrupted."""
+        if inline:
+            return map(work, tasks)
+        ahead = min(2 * self.threads, max(int(self.room / 2 / _TASK_BYTES), 1))
+        return in_order(work, tasks, self.threads, ahead)
+
+    @contextlib.contextmanager
+    def stage(self, total: int | None, unit: str, *, counts: bool = True) -> Iterator[None]:
+        """Show a bar, if one was asked for and the work takes over a second.
+
+        Work that `counts` nothing shows its name and the time so far.
+        """
+        if not self.progress:
+            yield
+            return
+        outer = self._bar
+        try:
+            with progress_bar(total, unit, counts=counts) as self._bar:
+                yield
+        finally:
+            self._bar = outer
+
+    def advance(self, done: int) -> None:
+        if self._bar is not None:
+            self._bar.update(done)
