@@ -47,7 +47,7 @@ def test_a_change_in_an_imported_file_is_not_missed(tmp_path):
         Path(fc.__file__).parent, tmp_path / "fastcv", ignore=shutil.ignore_patterns("__pycache__")
     )
     assert answer(tmp_path / "cache", folder=tmp_path) == ANSWER
-    with open(tmp_path / "fastcv/kernels/simd.py", "a") as source:
+    with open(tmp_path / "fastcv/jit/vectors.py", "a") as source:
         source.write("# an upgrade\n")
     assert answer(tmp_path / "cache", folder=tmp_path) == ANSWER
     assert len(list((tmp_path / "cache").iterdir())) == 2
