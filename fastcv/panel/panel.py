@@ -36,6 +36,14 @@ class Panel:
     progress: show a bar while reading takes long.
 
     A Spark or Dask frame stays where it is, and is only checked when a verb runs on it.
+
+    Example:
+        >>> import polars as pl
+        >>> import fastcv as fc
+        >>> sales = pl.DataFrame({"sku": "tea", "day": [1, 2, 4], "units": [5, 6, 8]})
+        >>> panel = fc.Panel(sales, id="sku", time="day", value="units", gaps="zero")
+        >>> panel.to_frame()["units"].to_list()
+        [5.0, 6.0, 0.0, 8.0]
     """
 
     def __init__(
@@ -67,7 +75,15 @@ class Panel:
     def from_wide(
         cls, source: Any, *, id: str | Sequence[str] | None = USUAL_ID, **options: Any
     ) -> Panel:
-        """From a table with one row a series and one column a period. Options are `Panel`'s."""
+        """From a table with one row a series and one column a period. Options are `Panel`'s.
+
+        Example:
+            >>> import polars as pl
+            >>> import fastcv as fc
+            >>> wide = pl.DataFrame({"sku": ["tea", "rye"], "2024-01": [5, 1], "2024-02": [6, 2]})
+            >>> fc.Panel.from_wide(wide, id="sku")
+            Panel(2 series, freq='1mo')
+        """
         return cls(source, id=id, wide=True, **options)
 
     @classmethod
