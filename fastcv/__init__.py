@@ -6,54 +6,58 @@ Names are imported on first use, so that importing fastcv loads neither Polars n
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from fastcv import models
 from fastcv.errors import FastcvError
-from fastcv.metrics import Scale
-from fastcv.models import *  # noqa: F403
 from fastcv.notices import FastcvWarning
 from fastcv.schemes import CV, Future, Holdout, InSample
 
 if TYPE_CHECKING:
     from fastcv import plot
+    from fastcv.api.coefficients import coefficients
+    from fastcv.api.compare import compare
+    from fastcv.api.describe import describe
+    from fastcv.api.evaluate import evaluate, score
+    from fastcv.api.leaderboard import leaderboard
+    from fastcv.api.predict import predict
+    from fastcv.api.select import select
     from fastcv.demo import demo_panel
+    from fastcv.metrics.scale import Scale
+    from fastcv.models import ARIMA, ETS, SES, TSB, Croston, Drift, Mean, Naive, Trend, Zero
     from fastcv.panel.panel import Panel
     from fastcv.reporting import report
-    from fastcv.verbs.comparing import compare
-    from fastcv.verbs.evaluating import evaluate, score
-    from fastcv.verbs.fitting import coefficients, describe
-    from fastcv.verbs.predicting import predict
-    from fastcv.verbs.ranking import leaderboard
-    from fastcv.verbs.selecting import select
 
 __version__ = "0.1.0"
 
-_LAZY = {
-    "Panel": "panel.panel",
-    "coefficients": "verbs.fitting",
-    "compare": "verbs.comparing",
-    "demo_panel": "demo",
-    "describe": "verbs.fitting",
-    "evaluate": "verbs.evaluating",
-    "leaderboard": "verbs.ranking",
-    "predict": "verbs.predicting",
-    "report": "reporting",
-    "score": "verbs.evaluating",
-    "select": "verbs.selecting",
-}
 __all__ = [
-    "CV", "FastcvError", "FastcvWarning", "Future", "Holdout", "InSample", "Panel", "Scale",
+    "ARIMA", "CV", "ETS", "SES", "TSB", "Croston", "Drift", "FastcvError", "FastcvWarning",
+    "Future", "Holdout", "InSample", "Mean", "Naive", "Panel", "Scale", "Trend", "Zero",
     "coefficients", "compare", "demo_panel", "describe", "evaluate", "leaderboard", "plot",
     "predict", "report", "score", "select",
 ]  # fmt: skip
-__all__ += models.__all__
+
+# Where the public names are. The rest are models.
+_MODULES = {
+    "Panel": "panel.panel",
+    "Scale": "metrics.scale",
+    "coefficients": "api.coefficients",
+    "compare": "api.compare",
+    "demo_panel": "demo",
+    "describe": "api.describe",
+    "evaluate": "api.evaluate",
+    "leaderboard": "api.leaderboard",
+    "predict": "api.predict",
+    "report": "reporting",
+    "score": "api.evaluate",
+    "select": "api.select",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name == "plot":
         return importlib.import_module("fastcv.plot")
-    if name not in _LAZY:
+    if name not in __all__:
         raise AttributeError(f"module 'fastcv' has no attribute {name!r}")
-    globals()[name] = getattr(importlib.import_module(f"fastcv.{_LAZY[name]}"), name)
+    module = importlib.import_module(f"fastcv.{_MODULES.get(name, 'models')}")
+    globals()[name] = getattr(module, name)
     return globals()[name]
 
 

@@ -5,11 +5,11 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+from fastcv.api.arguments import check_models
 from fastcv.errors import FastcvError
-from fastcv.metrics import Scale
-from fastcv.metrics import measure as metric_named
+from fastcv.metrics import metric_named
+from fastcv.metrics.scale import Scale
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
-from fastcv.verbs.arguments import check_models
 
 _PANEL = ("id", "time", "value", "wide", "freq", "gaps", "duplicates")
 _FORMAT = ("date_format", "decimal", "encoding", "sheet")

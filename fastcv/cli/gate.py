@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from fastcv.metrics import measure as metric_named
-from fastcv.verbs.comparing import overall_skill
+from fastcv.api.compare import overall_skill
+from fastcv.metrics import metric_named
 
 
 def failure(verdicts: pl.DataFrame, metric: str, least: float) -> str | None:

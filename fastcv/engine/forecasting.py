@@ -1,93 +1,182 @@
-"""Forecasts of a block as arrays, and what the residuals of an in-sample fit say."""
+"""The other driver: it writes forecasts out, one row for each cutoff and target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fastcv.columns.grouping import bounds_of
-from fastcv.engine.origins import Origins, origins_of
-from fastcv.engine.workspace import Workspace, floats, padded
-from fastcv.kernels import predicting, residuals
+from fastcv.engine.cutoffs import Cutoffs, scheme_cutoffs
+from fastcv.engine.traversal import (
+    Traversal,
+    actual_total,
+    enable,
+    new_traversal,
+    open_series,
+    predict_tile,
+    status_of,
+    tiles_end,
+    workspace_for,
+)
+from fastcv.jit import Floats, Ints, Struct, helper, inline, kernel
+from fastcv.jit.buffers import empty, rows
 from fastcv.models.base import Model
-from fastcv.panel.block import Block as Part
+from fastcv.models.protocol import Forecast
+from fastcv.models.tiles import series_cutoff, tile_cutoff
+from fastcv.panel.block import Block
 from fastcv.schemes import InSample
 
 
-@dataclass(frozen=True)
-class Predicted:
-    bounds: np.ndarray  # of each series' rows
-    origin: np.ndarray
-    step: np.ndarray
-    actual: np.ndarray
-    mean: np.ndarray  # [model, row]
-    deviation: np.ndarray
-    status: np.ndarray  # [series, model]; ok if there is any forecast
-    summaries: list[np.ndarray]
-
-
-def count_by_series(flags: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """How many flags are set in each series' rows, along the last axis."""
-    counts = np.zeros((*flags.shape[:-1], len(bounds) - 1), np.int64)
-    filled = bounds[1:] > bounds[:-1]
-    if filled.any():
-        counts[..., filled] = np.add.reduceat(flags, bounds[:-1][filled], axis=-1, dtype=np.int64)
-    return counts
+class Predicted(Struct):
+    bounds: Ints  # of each series' rows
+    cutoff: Ints
+    lead: Ints
+    actual: Floats
+    mean: Floats  # [column, row]; NaN at first
+    deviation: Floats
+    column_stride: int  # from one model's column to the next; 0 if they share one
+    open_ended: bool
+    status: Ints  # [series, model]; OK if it made any forecast
 
 
 def predict_block(
-    part: Part,
-    origins: Origins,
+    block: Block,
+    cutoffs: Cutoffs,
     models: Sequence[Model],
     *,
     intervals: bool = False,
-    summaries: bool = False,
-    fits_only: bool = False,
     chosen: np.ndarray | None = None,
 ) -> Predicted:
     """With `chosen`, each series runs only the model of that number, and there is one column."""
-    space = Workspace(
-        part, origins, models, intervals=intervals, summaries=summaries, chosen=chosen
-    )
-    bounds = bounds_of(origins.rows(part.length) * (not fits_only))
-    rows, columns = int(bounds[-1]), len(models) if chosen is None else 1
-    room = floats((3 + columns * (1 + intervals)) * rows, np.empty)
-    origin, step = room[: 2 * rows].view(np.int64).reshape(2, rows)
-    actual, mean, deviation = np.split(room[2 * rows :], [rows, (1 + columns) * rows])
-    room[3 * rows :] = np.nan
-    status = np.empty((len(part), len(models)), np.int64)
-    table = predicting.Table(
-        origin=origin, step=step, actual=actual, mean=mean, deviation=deviation,
-        rows=rows, fits_only=fits_only, open_ended=origins.open_ended, status=status,
-    )  # fmt: skip
-    predicting.predict(space.block, table)
+    workspace = workspace_for(block, cutoffs, models, intervals=intervals)
+    traversal = new_traversal(block, cutoffs, models, workspace)
     if chosen is not None:
-        status = np.take_along_axis(status, chosen[:, None], axis=1)
-    mean, deviation = mean.reshape(columns, rows), deviation.reshape(columns, rows * intervals)
-    return Predicted(bounds, origin, step, actual, mean, deviation, status, space.summaries)
+        enable(traversal, chosen[:, None] == np.arange(len(models)))
+    return _predicted(traversal, block, cutoffs, len(models) if chosen is None else 1, intervals)
 
 
-def fit_block(part: Part, models: Sequence[Model], *, fits_only: bool = False) -> Predicted:
-    """Each model's summary and, unless `fits_only`, its fitted values and their deviations."""
-    origins = origins_of(InSample(), part)
-    return predict_block(part, origins, models, intervals=True, summaries=True, fits_only=fits_only)
+def fitted_values(block: Block, models: Sequence[Model]) -> tuple[Predicted, list[Any]]:
+    """With their deviations; and each model's `Estimates`."""
+    traversal, cutoffs = _in_sample(block, models)
+    predicted = _predicted(traversal, block, cutoffs, len(models), intervals=True)
+    return predicted, _estimates(traversal, models)
 
 
-def residual_statistics(fit: Predicted, model: int, period: int = 1) -> dict[str, np.ndarray]:
-    """For each series: n, log_lik (infinite for an exact fit), r2, ljung_box and its lags."""
-    series, pitch = len(fit.bounds) - 1, padded(np.diff(fit.bounds).max())
-    results = {name: np.empty(series) for name in ("n", "log_lik", "r2", "ljung_box", "lags")}
-    job = residuals.Residuals(
-        series=series, bounds=fit.bounds, actual=fit.actual, mean=fit.mean[model],
-        deviation=fit.deviation[model], period=period, work=floats(3 * pitch), pitch=pitch,
-        **results,
-    )  # fmt: skip
-    residuals.residual_statistics(job)
-    return results
+def fit_only(block: Block, models: Sequence[Model]) -> tuple[np.ndarray, list[Any]]:
+    """The statuses, OK unless a fit failed; and each model's `Estimates`."""
+    traversal, _ = _in_sample(block, models)
+    status = empty((len(block), len(models)), np.int64)
+    _fit(traversal, Predicted(status=status))
+    return status, _estimates(traversal, models)
 
 
-def criteria(log_lik: np.ndarray, n: np.ndarray, k: np.ndarray | float) -> dict[str, np.ndarray]:
-    """Information criteria, for `k` estimated parameters."""
-    aic = 2 * k - 2 * log_lik
-    correction = np.where(n > k + 1, 2 * k * (k + 1) / (n - k - 1), np.nan)
-    return {"aic": aic, "aicc": aic + correction, "bic": aic + k * (np.log(n) - 2)}
+def _in_sample(block: Block, models: Sequence[Model]) -> tuple[Traversal, Cutoffs]:
+    cutoffs = scheme_cutoffs(InSample(), block)
+    workspace = workspace_for(block, cutoffs, models, intervals=True, estimates=True)
+    return new_traversal(block, cutoffs, models, workspace), cutoffs
+
+
+def _estimates(traversal: Traversal, models: Sequence[Model]) -> list[Any]:
+    pairs = zip(models, traversal.entrants, strict=True)
+    return [model.estimates(entrant.forecaster) for model, entrant in pairs]
+
+
+def _predicted(
+    traversal: Traversal, block: Block, cutoffs: Cutoffs, columns: int, intervals: bool
+) -> Predicted:
+    bounds = bounds_of(cutoffs.targets(block.length))
+    table = rows(3 + columns * (1 + intervals), int(bounds[-1]))  # one allocation has fewer faults
+    (cutoff, lead, actual), forecasts = table[:3], table[3:]
+    forecasts.fill(np.nan)
+    predicted = Predicted(
+        bounds=bounds,
+        cutoff=cutoff.view(np.int64),
+        lead=lead.view(np.int64),
+        actual=actual,
+        mean=forecasts[:columns],
+        deviation=forecasts[columns:] if intervals else None,
+        column_stride=len(actual) if columns > 1 else 0,
+        open_ended=cutoffs.open_ended,
+        status=empty((len(block), traversal.models), np.int64),
+    )
+    _predict(traversal, predicted)
+    return predicted
+
+
+@inline
+def _leads_written(traversal: Traversal, out: Predicted, cutoff: int) -> int:
+    series = traversal.tile.series
+    if traversal.total:
+        return 1
+    if out.open_ended:
+        return series.lead_count
+    return min(series.lead_count, traversal.length[series.number] - cutoff - series.leads[0])
+
+
+@helper
+def _write_keys(traversal: Traversal, out: Predicted, row: int) -> None:
+    series = traversal.tile.series
+    for k in range(series.cutoff_count):
+        cutoff = series_cutoff(series, k)
+        for j in range(_leads_written(traversal, out, cutoff)):
+            lead = series.leads[series.lead_count - 1 if traversal.total else j]
+            out.cutoff[row], out.lead[row] = cutoff, lead
+            if cutoff + lead >= traversal.length[series.number]:
+                out.actual[row] = np.nan
+            elif traversal.total:
+                out.actual[row] = actual_total(traversal.tile, cutoff)
+            else:
+                out.actual[row] = series.y[cutoff + lead]
+            row += 1
+
+
+@helper
+def _write_forecasts(traversal: Traversal, out: Predicted, forecast: Forecast, first: int) -> int:
+    """Write the tile's forecasts from `first` on. Return how many."""
+    tile, row = traversal.tile, first
+    base = tile.series.y[0] if forecast.shifted else 0.0
+    if tile.series.lead_count == 1:  # the same as below, in loops simple enough for vectors
+        for k in range(tile.count):
+            out.mean[first + k] = forecast.mean[k] + base
+        if out.deviation:
+            for k in range(tile.count):
+                out.deviation[first + k] = forecast.deviation[k]
+        return tile.count
+    for k in range(tile.count):
+        j, leads = 0, _leads_written(traversal, out, tile_cutoff(tile, k))
+        while j < leads:
+            out.mean[row] = forecast.mean[j * forecast.stride + k] + base
+            if out.deviation:
+                out.deviation[row] = forecast.deviation[j * forecast.stride + k]
+            j, row = j + 1, row + 1
+    return row - first
+
+
+@kernel
+def _predict(traversal: Traversal, out: Predicted) -> None:
+    for number in range(traversal.series_count):
+        open_series(traversal, number)
+        row, stop = out.bounds[number], out.bounds[number + 1]
+        _write_keys(traversal, out, row)
+        for begin in range(0, tiles_end(traversal), traversal.tile.span):
+            predict_tile(traversal, begin)
+            written = 0
+            for model in range(traversal.models):
+                entrant, first = traversal.entrants[model], model * out.column_stride + row
+                if entrant.active:
+                    written = _write_forecasts(traversal, out, entrant.forecast, first)
+            row += written
+        for model in range(traversal.models):
+            mean, row = out.mean + model * out.column_stride, out.bounds[number]
+            while row < stop and np.isnan(mean[row]):
+                row += 1
+            out.status[number * traversal.models + model] = status_of(traversal, model, row < stop)
+
+
+@kernel
+def _fit(traversal: Traversal, out: Predicted) -> None:
+    for number in range(traversal.series_count):
+        open_series(traversal, number)  # in sample, this rehearses
+        for model in range(traversal.models):
+            fitted = not traversal.entrants[model].forecast.failed
+            out.status[number * traversal.models + model] = status_of(traversal, model, fitted)

@@ -1,84 +1,109 @@
-"""Sums over series. Partial tables from any blocks, parts or machines merge into the same whole."""
+"""Adding the cells of many series into groups, such that the models' rows compare."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from fastcv.columns.grouping import group_rows
-from fastcv.engine import tables
-from fastcv.kernels import statistics
-from fastcv.kernels.tiling import OK
-from fastcv.runtime import Runtime
+from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.sums import Sums, number_groups
+from fastcv.engine.traversal import OK
+from fastcv.jit import Floats, Ints, Struct, kernel
+from fastcv.metrics.base import Sum
+from fastcv.metrics.point import N
+from fastcv.metrics.runs import Cells
 
-SCORERS = "__scorers"  # which models scored the series of a partial row, as text like "1101"
-SUM = "__sum"  # the prefix of a column of sums
-
-
-def _groups(keys: Sequence[pl.Series]) -> tuple[pl.DataFrame, np.ndarray]:
-    grouping = group_rows({key.name: key for key in keys}, len(keys[0]), Runtime(1))
-    return grouping.keys, grouping.of_rows().astype(np.int64)
+SERIES = "series"  # among the totals: how many series have an error in the group
+Scorers = tuple[bool, ...]  # which models scored a series
 
 
-def _adder(group: np.ndarray, groups: int) -> Callable[[np.ndarray], np.ndarray]:
-    """A function that sums values by these groups."""
-    bounds = np.flatnonzero(np.diff(group, prepend=-2, append=-2) != 1)
+class PooledSum(Struct):
+    cells: Floats
+    groups: Floats  # [model, group]
 
-    def add(values: np.ndarray) -> np.ndarray:
-        source, sums = np.ascontiguousarray(values, float), np.zeros(groups)
-        job = statistics.Pool(
-            source=source, runs=len(bounds) - 1, bounds=bounds, group=group, target=sums
+
+class Pool(Struct):
+    group: Ints  # of each cell of the block
+    group_count: int
+    sums: list[PooledSum]
+    sum_count: int
+    series: PooledSum
+
+
+@kernel
+def _pool(cells: Cells, pool: Pool) -> None:
+    """Add a series that all its models scored. Its cutoffs mostly have consecutive groups."""
+    group, stride, start = pool.group + cells.earlier, cells.cell_stride, 0
+    while cells.all_scored and start < cells.count:
+        size = 1
+        while start + size < cells.count and group[start + size] == group[start] + size:
+            size += 1
+        for model in range(cells.models):
+            source = model * cells.model_stride + start * stride
+            target = model * pool.group_count + group[start]
+            for number in range(pool.sum_count):
+                own, pooled = pool.sums[number].cells + source, pool.sums[number].groups + target
+                for k in range(size):
+                    pooled[k] += own[k * stride]
+            n, series = pool.series.cells + source, pool.series.groups + target
+            for k in range(size):
+                series[k] += 1.0 if n[k * stride] > 0.0 else 0.0
+        start += size
+
+
+class Pooler:
+    """Takes sums away from a scorer, added up by `keys`, which have a row for each cell."""
+
+    def __init__(
+        self, scorer: BlockScorer, wanted: Sequence[Sum], keys: Sequence[pl.Series]
+    ) -> None:
+        self._keys, group = number_groups(keys, int(scorer.first_cell[-1]))
+        groups = self._keys.height or 1
+        self._names = [*wanted, SERIES]
+        self._table = np.zeros((len(self._names), len(scorer.models), groups))
+        *sums, series = (
+            PooledSum(cells=scorer.sums[one], groups=pooled)
+            for one, pooled in zip([*wanted, N], self._table, strict=True)
         )
-        statistics.pool(job)
-        return sums
+        state = Pool(group=group, group_count=groups, sums=sums, sum_count=len(sums), series=series)
+        self.taker = _pool.bound(state)
 
-    return add
+    def take(self) -> Sums:
+        """What has been added since the last time, as [group, model]."""
+        totals = dict(zip(self._names, self._table.transpose(0, 2, 1).copy(), strict=True))
+        self._table.fill(0.0)
+        return Sums(self._keys, totals)
 
 
-def partial(
-    ids: Sequence[pl.Series],
-    status: np.ndarray,
-    series: np.ndarray,
-    cell_keys: Sequence[pl.Series],
-    sums: dict[str, np.ndarray],
-) -> pl.DataFrame:
-    """A block's [cell, model] sums by group. `ids` and `status` are by series, `series` by cell."""
-    marks = np.ascontiguousarray(status == OK).view(np.uint8) + ord("0")
-    scorers = pl.Series(SCORERS, marks.view(f"S{status.shape[1]}").ravel()).cast(pl.String)
-    keys, group = _groups([*ids, scorers])
-    if len(series) > len(group) or cell_keys:
-        cells, group = _groups([pl.Series(SUM, group[series]), *cell_keys])
-        keys = keys[cells[SUM]].hstack(cells.drop(SUM))
-    add = _adder(group, keys.height)
-    return keys.hstack(
+def pool_by_scorers(scorer: BlockScorer, pooler: Pooler) -> tuple[dict[Scorers, Sums], np.ndarray]:
+    """The sums of the series that each set of models scored, and the statuses.
+
+    As a rule all models score every series. Any others are scored again, a set at a time.
+    """
+    status = scorer.run(pooler.taker)
+    found = {(True,) * status.shape[1]: pooler.take()}
+    scored = status == OK
+    for scorers in np.unique(scored[scored.any(axis=1) & ~scored.all(axis=1)], axis=0):
+        scorer.run(pooler.taker, enabled=scored & (scored == scorers).all(axis=1, keepdims=True))
+        found[tuple(scorers.tolist())] = pooler.take()
+    return found, status
+
+
+def comparable(by_scorers: dict[Scorers, Sums], ids: Sequence[str]) -> Sums:
+    """The sums of the series scored by every model that scored any with the same `ids`."""
+    parts = list(by_scorers.values())
+    if len(parts) == 1:
+        return parts[0]
+    sizes = [len(part) for part in parts]
+    columns = [pl.concat([part.keys[name] for part in parts]) for name in ids]
+    family = number_groups(columns, sum(sizes))[1]
+    scorers = np.repeat(np.array(list(by_scorers)), sizes, axis=0)
+    occupied = np.concatenate([part[SERIES].any(axis=1) for part in parts])
+    scoring = np.column_stack([np.bincount(family, model & occupied) > 0 for model in scorers.T])
+    kept = np.split((scorers == scoring[family]).all(axis=1), np.cumsum(sizes)[:-1])
+    return Sums.added(
         [
-            pl.Series(f"{SUM} {name} {model}", add(values[:, model]))
-            for name, values in sums.items()
-            for model in range(status.shape[1])
+            Sums(part.keys, {n: np.where(own[:, None], v, 0.0) for n, v in part.totals.items()})
+            for part, own in zip(parts, kept, strict=True)
         ]
     )
-
-
-def merge(partials: pl.DataFrame, ids: Sequence[str]) -> tuple[pl.DataFrame, dict[str, np.ndarray]]:
-    """The sorted keys, and their [key, model] sums over series that every scoring model scored.
-
-    A model is a scoring one if it scored any series that has the same `ids`.
-    """
-    marks = partials[SCORERS].cast(pl.Binary).to_numpy().astype("S").view(np.uint8)
-    scored = marks.reshape(partials.height, -1) == ord("1")
-    family = _groups([partials[n] for n in ids])[1] if ids else np.zeros(partials.height, np.int64)
-    scoring = np.column_stack([np.bincount(family, column) > 0 for column in scored.T])
-    kept = (scored == scoring[family]).all(axis=1)
-    names = [name for name in partials.columns if name != SCORERS and not name.startswith(SUM)]
-    keys, group = _groups([partials[name] for name in names]) if names else (pl.DataFrame(), family)
-    sums: dict[str, list[np.ndarray]] = {}
-    add = _adder(group, keys.height or 1)
-    for column in partials:
-        if column.name.startswith(SUM):
-            values = np.where(kept, column.to_numpy(), 0.0)
-            sums.setdefault(column.name.split()[1], []).append(add(values))
-    return keys, {name: np.column_stack(columns) for name, columns in sums.items()}
-
-
-def status_of(n: np.ndarray) -> pl.Series:
-    return tables.statuses(np.where(n > 0, OK, tables.TOO_SHORT))

@@ -64,6 +64,10 @@ class Bound(Struct):
     code: int
     state_address: int
 
+    @property
+    def state(self) -> Any:
+        return self._given["state"]
+
 
 class _Raised(ctypes.Structure):
     """The start of numba's record of an exception: its class and arguments, pickled."""
@@ -93,7 +97,7 @@ class Kernel:
 
     def bound(self, state: Struct) -> Bound:
         bound = Bound(code=self.code, state_address=address_as(self._structs[1], state))
-        bound._given["state"] = state  # to keep it alive
+        bound._given["state"] = state
         return bound
 
     @property

@@ -209,6 +209,12 @@ def final(builder: Any, value: Any) -> Vec:
     return _shuffle(builder, value, value, [LANES - 1] * LANES)
 
 
+@_primitive(types.float64, vec)
+def last_lane(builder: Any, value: Any) -> Any:
+    """`last_lane(v)`: that lane, as a number."""
+    return builder.extract_element(value, _I32(LANES - 1))
+
+
 @_primitive(vec, vec)
 def prefix(builder: Any, value: Any) -> Vec:
     """`prefix(v)`: running sums across the lanes."""

@@ -1,31 +1,31 @@
-"""What every model tells the engine. A model is a frozen value; its kernel does the work.
-
-Kernels are imported inside the methods, so that naming a model does not load numba.
-"""
-
-from __future__ import annotations
+"""What every model is: a frozen value that says what is wanted, and builds its own kernel state."""
 
 from collections.abc import Sequence
 from dataclasses import Field, dataclass, field, fields
-from typing import TYPE_CHECKING, ClassVar
+from numbers import Real
+from typing import Any, ClassVar, NamedTuple
+
+from numpy import ndarray
 
 from fastcv.errors import FastcvError
+from fastcv.models.protocol import Forecaster, Workspace
 
-if TYPE_CHECKING:
-    from numpy import ndarray
+LABELLED = {"labelled": True}  # metadata of an argument whose name is part of the model's name
 
-    from fastcv.kernels.compiler import kernel
 
-LONGEST_PERIOD = 100_000
+class Coefficient(NamedTuple):
+    """For each series. NaN where that series' fit has no such term."""
+
+    estimate: ndarray
+    error: ndarray | None = None
 
 
 @dataclass(frozen=True)
 class Model:
-    """The base of all models. `summary` below is one row a series, as the kernel filled it."""
-
     name: str = field(default="", kw_only=True)
 
     has_intervals: ClassVar[bool] = True
+    gapless: ClassVar[bool] = False  # of a complete series, only its first forecasts can be missing
 
     def __post_init__(self) -> None:
         if not isinstance(self.name or "", str):
@@ -41,11 +41,14 @@ class Model:
             value = getattr(self, argument.name)
             if isinstance(value, bool):
                 parts.append(argument.name if value else f"no_{argument.name}")
-            elif argument.name in ("window", "refit"):
+            elif argument.metadata == LABELLED:
                 parts += [argument.name, str(value)]
             else:
                 parts += map(str, value if isinstance(value, tuple) else [value])
         return "_".join(parts)
+
+    def forecaster(self, workspace: Workspace) -> Forecaster:
+        raise NotImplementedError
 
     @property
     def season(self) -> int:
@@ -53,39 +56,39 @@ class Model:
         return int(getattr(self, "period", 1))
 
     @property
-    def fewest(self) -> int:
-        """The shortest window, in periods, from which it forecasts every step."""
+    def shortest_window(self) -> int:
+        """The fewest periods from which it forecasts every lead."""
         return 1
 
     @property
-    def cost(self) -> float:
-        """Roughly its time per row over Naive's. It sizes blocks of work, nothing else."""
-        return 1.0
+    def shortest_tile(self) -> int:
+        """How far it looks back into the tile before."""
+        return self.season
 
     @property
-    def summary_size(self) -> int:
-        """The length of `Slot.summary`, its common head included."""
-        raise NotImplementedError
+    def cost(self) -> float:
+        """Roughly its time a row over Naive's. It sizes blocks of work, nothing else."""
+        return 1.0
 
-    def settings(self) -> Sequence[float]:
-        """What the kernel finds in `Slot.settings`."""
-        return ()
+    # The rest reads the family's `Estimates`, for `describe` and `coefficients`.
 
-    def specs(self, summary: ndarray) -> Sequence[str | None] | str:
+    def estimates(self, forecaster: Forecaster) -> Any:
+        """Those that its forecaster kept, in sample."""
+        return forecaster.rehearse.state.estimates
+
+    def specs(self, estimates: Any) -> Sequence[str | None] | str:
         """The fitted form of each series as text, or one text for all."""
-        raise NotImplementedError
+        shown = [f"{f.name}={getattr(self, f.name)}" for f in self._given_arguments()]
+        return f"{type(self).__name__}({', '.join(shown)})"
 
-    def terms(self, summary: ndarray) -> dict[str, tuple[ndarray, ndarray | None]]:
-        """Each coefficient's estimates and standard errors. NaN: not a term of that series."""
+    def coefficients(self, estimates: Any) -> dict[str, Coefficient]:
         return {}
 
-    def parameters(self, summary: ndarray) -> ndarray | float:
+    def parameters(self, estimates: Any) -> ndarray | float:
         """How many were estimated, the variance included."""
-        from fastcv.kernels.models.protocol import PARAMETERS
+        return 1
 
-        return summary[:, PARAMETERS]
-
-    def sigma2_from(self) -> Model:
+    def sigma2_from(self) -> "Model":
         """The model whose residual variance `describe` shows for this one."""
         return self
 
@@ -94,46 +97,6 @@ class Model:
         return 0.0, 0.0
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How a closed-form model's line is found and read. Equal scans run once for all models."""
-
-    scan: kernel
-    rows: int  # of working space
-    settings: tuple[float, ...] = (0.0,)
-    shifted: bool = False  # the scan's values are less the series' first
-    walks: bool = False  # variance grows by sigma2 each cycle
-    sloped: bool = False
-    factor: float = 1.0
-    pooled: bool = False  # fitted values use the final means, not the cycle before
-    centred: bool = False  # variance is that of the residuals about their mean
-    slides: bool = False  # the scan honours a sliding window
-    memory: int = 0  # how many periods the scan looks back by itself
-
-
-@dataclass(frozen=True)
-class ClosedForm(Model):
-    """A model whose forecast from any origin is a line that one scan finds."""
-
-    def recipe(self, sliding: bool) -> Recipe:
-        raise NotImplementedError
-
-    @property
-    def summary_size(self) -> int:
-        from fastcv.kernels.models.lines import SEASONS
-        from fastcv.kernels.simd import LANES
-
-        return SEASONS + 3 * (self.season + LANES)
-
-    def specs(self, summary: ndarray) -> Sequence[str | None] | str:
-        shown = [f"{f.name}={getattr(self, f.name)}" for f in self._given_arguments()]
-        return f"{type(self).__name__}({', '.join(shown)})"
-
-
-@dataclass(frozen=True)
-class Estimated(Model):
-    """A model found by numerical search. Its kernel gets all of a series' origins at once."""
-
-    def kernel(self) -> kernel:
-        """The entry point, `kernel(tile, slot)`."""
-        raise NotImplementedError
+def check_weight(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise FastcvError(f"{name} must be a number from 0 to 1, not {value!r}.")

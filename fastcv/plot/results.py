@@ -8,9 +8,9 @@ import polars as pl
 
 from fastcv.errors import FastcvError
 from fastcv.forecasts import MODEL
-from fastcv.metrics import Measure as Metric
-from fastcv.metrics import measure as metric_named
-from fastcv.verbs.selecting import best
+from fastcv.metrics import metric_named
+from fastcv.metrics.base import Metric
+from fastcv.metrics.ties import best
 
 
 def result_table(table: Any, needed: Sequence[str], verbs: str) -> pl.DataFrame:

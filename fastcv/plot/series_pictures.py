@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastcv.api import arguments
 from fastcv.errors import FastcvError, check_count
 from fastcv.forecasts import Forecasts
 from fastcv.models import Models
@@ -20,7 +21,6 @@ from fastcv.plot.series_chart import draw
 from fastcv.plot.supplied_tracks import supplied_tracks
 from fastcv.plot.tracks import VALUE, OneSeries
 from fastcv.schemes import CV, InSample, Scheme
-from fastcv.verbs import arguments
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from fastcv.api.predict import predict
 from fastcv.forecasts import CUTOFF, LEAD
 from fastcv.models import Model
 from fastcv.panel.panel import Panel
 from fastcv.schemes import CV, InSample, Scheme
-from fastcv.verbs.predicting import predict
 
 TIME, VALUE = "time", "value"
 

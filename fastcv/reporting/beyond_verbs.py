@@ -4,14 +4,15 @@ import math
 
 import polars as pl
 
+from fastcv.api.arguments import check_columns
+from fastcv.api.compare import overall_skill
+from fastcv.api.evaluate import scores_plan
+from fastcv.api.scoring_plan import checked_scoring
+from fastcv.backends import open_backend
 from fastcv.engine.significance import FEWEST_CUTOFFS, FEWEST_HORIZONS
-from fastcv.metrics import measure as metric_named
+from fastcv.metrics import metric_named
 from fastcv.reporting.question import Question
 from fastcv.schemes import CV
-from fastcv.verbs.arguments import check_names
-from fastcv.verbs.comparing import overall_skill
-from fastcv.verbs.evaluating import Evaluation, request_for
-from fastcv.verbs.execution import execute
 
 # What the test behind a verdict needs.
 TEST_NEEDS = {"cutoffs": FEWEST_CUTOFFS, "horizons": FEWEST_HORIZONS}
@@ -24,10 +25,11 @@ def errors_by(question: Question, by: str) -> pl.DataFrame:
     benchmarks, and `evaluate` the user's rows.
     """
     if by == "series":
-        check_names(question.panel.keys.columns, ["weight"])
-    request = request_for(question.scheme or CV(), question.models, question.metric, question.scale)
-    job = Evaluation(request, by, weights=True)
-    return execute(job, question.panel, question.forecasts, **question.options)
+        check_columns(*question.panel.keys.columns, "weight")
+    metrics = [metric_named(question.metric)]
+    scoring = checked_scoring(question.scheme or CV(), question.models, metrics, question.scale)
+    backend = open_backend(question.panel, question.forecasts, **question.options)
+    return backend.run(scores_plan(scoring, by, backend)).with_columns(weight="n")
 
 
 def panel_skill(verdicts: pl.DataFrame, metric: str) -> float | None:

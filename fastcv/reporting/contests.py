@@ -5,11 +5,11 @@ from functools import cached_property
 
 import polars as pl
 
+from fastcv.api.select import select
 from fastcv.forecasts import MODEL
 from fastcv.plot.results import is_behind, key_names
 from fastcv.reporting import beyond_verbs
 from fastcv.reporting.question import Question
-from fastcv.verbs.selecting import select
 
 
 @dataclass(frozen=True)

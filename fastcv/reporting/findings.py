@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from fastcv.api.compare import compare
+from fastcv.api.leaderboard import leaderboard
 from fastcv.forecasts import LEAD, MODEL
 from fastcv.models import Naive
 from fastcv.reporting import beyond_verbs
 from fastcv.reporting.contests import Contest, benchmark_contest, user_contests
 from fastcv.reporting.question import Question
-from fastcv.verbs.comparing import compare
-from fastcv.verbs.ranking import leaderboard
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from fastcv.api.arguments import check_models
 from fastcv.backends import Options
 from fastcv.errors import FastcvError, require
 from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
-from fastcv.metrics import Scale, loss_measure
+from fastcv.metrics import loss_named
+from fastcv.metrics.scale import Scale
 from fastcv.models import Models
 from fastcv.panel.panel import Panel, files_of
 from fastcv.plot.notices import gathered
@@ -16,7 +18,6 @@ from fastcv.reporting.findings import find
 from fastcv.reporting.question import Question
 from fastcv.reporting.rendering import render
 from fastcv.schemes import CV, Scheme
-from fastcv.verbs.arguments import check_models
 
 
 def report(
@@ -70,7 +71,7 @@ def report(
     if output is not None:
         outputs.check_target(output, HTML_ENDINGS)
         outputs.check_not_input(output, [*files_of(data), *files_of(forecasts)])
-    benchmarks, metric = check_models(models), loss_measure(metric).name
+    benchmarks, metric = check_models(models), loss_named(metric).name
     with gathered() as notices:
         panel = data
         if not isinstance(data, Panel):

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastcv.backends import Options
 from fastcv.forecasts import Forecasts
-from fastcv.metrics import Scale
+from fastcv.metrics.scale import Scale
 from fastcv.models import Model
 from fastcv.panel.panel import Panel
 from fastcv.schemes import Scheme

@@ -7,8 +7,8 @@ from scipy.stats import false_discovery_control
 from support import assert_close, shared, table
 
 import fastcv as fc
-from fastcv.metrics import measure
-from fastcv.verbs.comparing import overall_skill
+from fastcv.api.compare import overall_skill
+from fastcv.metrics import metric_named
 
 
 @pytest.mark.parametrize("h", [1, 4])
@@ -94,5 +94,5 @@ def test_the_skill_over_the_panel_pools_as_the_measure_does(metric):
     verdicts = fc.compare(data, log, models="naive", metric=metric, weights=True)
     board = fc.leaderboard(data, log, models="naive", metric=metric)
     assert_close(
-        [overall_skill(verdicts, measure(metric))["ses"]], board.filter(model="ses")["skill"]
+        [overall_skill(verdicts, metric_named(metric))["ses"]], board.filter(model="ses")["skill"]
     )

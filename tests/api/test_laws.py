@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from support import assert_close, one
 
 import fastcv as fc
-from fastcv.engine import blocks, workspace
+from fastcv.engine import scheduling, traversal
 from fastcv.models import REGISTRY
 
 MODELS = [
@@ -95,7 +95,7 @@ class Case:
 @pytest.fixture(params=range(160))
 def case(request, monkeypatch):
     if request.param % 3 == 0:  # short series then cross several tiles, as long ones do
-        monkeypatch.setattr(workspace, "TILE", 8)
+        monkeypatch.setattr(traversal, "TILE", 8)
     return Case(request.param)
 
 
@@ -208,6 +208,6 @@ def test_law_3_nothing_else_changes_a_bit_of_a_series_result(case, monkeypatch):
     whole = run(case.data)
     shuffled = case.data.sample(fraction=1, shuffle=True, seed=1).drop_nulls()
     alone = pl.concat(run(part) for part in case.data.partition_by("unique_id"))
-    monkeypatch.setattr(blocks, "SMALLEST_BLOCK", 1)
+    monkeypatch.setattr(scheduling, "SMALLEST_BLOCK", 1)
     for other in (run(shuffled), run(shuffled.to_arrow()), alone, run(case.data, threads=3)):
         assert_frame_equal(whole, other, check_exact=True)

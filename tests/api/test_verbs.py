@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 from support import many, one, row
 
 import fastcv as fc
-from fastcv.models import parse_model
+from fastcv.models.spelling import parse_model
 
 DEMO = fc.demo_panel(6, 40)
 NAIVE = [fc.Naive()]

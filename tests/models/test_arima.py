@@ -1,22 +1,21 @@
 import numpy as np
 import pytest
+from fitted_models import Laws, ahead, avocado, cases, run, sales, table
 from numpy.testing import assert_allclose
 from scipy import linalg, optimize, signal
-from test_ets import Laws, ahead, avocado, cases, run, sales, table
 
-from fastcv.errors import FastcvError
-from fastcv.kernels.compiler import DONE, helper, kernel
-from fastcv.kernels.models.arima.differencing import difference
-from fastcv.kernels.models.arima.entry import lay_out
-from fastcv.kernels.models.arima.forecasts import absorb, forecast, restart
-from fastcv.kernels.models.arima.likelihood import run_filter
-from fastcv.kernels.models.arima.process import MEAN, Arima
-from fastcv.kernels.models.arima.search import adopt
-from fastcv.kernels.models.lanes import lane
-from fastcv.kernels.models.optimiser import copy, deviances, spread
-from fastcv.kernels.models.protocol import Slot, Tile
-from fastcv.kernels.models.rolling import FITTED, roller
-from fastcv.models.arima import ARIMA
+from fastcv import ARIMA, FastcvError
+from fastcv.jit import helper, kernel
+from fastcv.models.arima.differencing import difference
+from fastcv.models.arima.forecasts import absorb, forecast, restart
+from fastcv.models.arima.likelihood import run_filter
+from fastcv.models.arima.model import TERMS, ArimaState
+from fastcv.models.arima.process import MEAN
+from fastcv.models.arima.search import adopt
+from fastcv.models.likelihood.lanes import lane
+from fastcv.models.likelihood.optimiser import broadcast, copy, deviances
+from fastcv.models.likelihood.refitting import FITTED, refitter
+from fastcv.models.tiles import Tile
 
 
 class TestLaws(Laws):
@@ -24,39 +23,32 @@ class TestLaws(Laws):
 
 
 @helper
-def take_given(model, fit, sample, settings):
+def take_given(model, fit, sample):
     """In place of a search: each factor's coefficients, and the mean of the differences."""
     model.values, model.length, model.expanded = sample.values, sample.length, 1
-    model.d, model.seasonal_d = settings[5], settings[6]
+    model.d, model.seasonal_d = model.wanted_d, model.wanted_seasonal_d
     difference(model)
-    form = (
-        int(settings[1]),
-        int(settings[2]),
-        int(settings[3]),
-        int(settings[4]),
-        int(settings[7]),
-    )
-    adopt(model, fit, form)
-    copy(settings + 8, fit.point, fit.parameters)
+    orders = model.wanted_orders
+    adopt(model, fit, (orders[0], orders[1], orders[2], orders[3], model.wanted_constant))
+    copy(fit.factor, fit.point, fit.parameters)
     fit.point[MEAN] = (fit.point[MEAN] - (0.0 if model.lost else sample.centre)) / sample.scale
-    spread(fit)
+    broadcast(fit)
     fit.squares = lane(deviances(fit, run_filter(model, fit, fit.errors))[1], 0)
     restart(model, fit)
     return FITTED
 
 
 @helper
-def no_summary(model, fit, sample, summary):
+def no_summary(model, fit, sample, estimates, series):
     pass
 
 
-roll_given = roller(Arima, lay_out, take_given, absorb, forecast, no_summary)
+roll_given = refitter(take_given, absorb, forecast, no_summary)
 
 
 @kernel
-def arima_as_given(tile: Tile, slot: Slot) -> int:
-    roll_given(tile, slot)
-    return DONE
+def arima_as_given(tile: Tile, state: ArimaState) -> None:
+    roll_given(tile, state)
 
 
 def factor(terms, name, lag=1):
@@ -71,9 +63,9 @@ def mean_of(terms):
 
 
 def as_given(terms):
-    names = list(ARIMA().terms(np.zeros((1, ARIMA().summary_size))))[:-1]
+    names = TERMS[:-1]
     given = [terms.get(name, 0) * (-1 if "ar" in name else 1) for name in names]
-    return {"entry": arima_as_given, "given": [*given, mean_of(terms)]}
+    return {"kernel": arima_as_given, "given": [*given, mean_of(terms)]}
 
 
 def fable_case(row):
@@ -238,9 +230,9 @@ def test_a_constant_is_chosen_or_given():
 
 
 @pytest.mark.parametrize("model", [ARIMA(), ARIMA((0, 1, 0)), *FORMS], ids=lambda model: model.name)
-def test_fewest_is_the_first_length_with_a_forecast(model):
+def test_shortest_window_is_the_first_length_with_a_forecast(model):
     result = run(model, sales(25), range(60))
-    assert np.isnan(result.mean).sum() == model.fewest - 1 and not result.failed
+    assert np.isnan(result.mean).sum() == model.shortest_window - 1 and not result.failed
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The public verbs. Each checks its arguments, opens a backend, and hands it one frozen plan."""

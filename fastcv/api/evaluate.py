@@ -1,0 +1,162 @@
+"""`evaluate` and `score`: one table of metrics, for built-in models or for anyone's."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Unpack
+
+import numpy as np
+import polars as pl
+
+from fastcv.api import arguments
+from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
+from fastcv.backends import Backend, Options, open_backend
+from fastcv.engine import pooling, result_columns, sums
+from fastcv.engine.finishing import Finisher, Scores, finish
+from fastcv.engine.groups import Groups, families, rows_to_show
+from fastcv.engine.scoring import BlockScorer, Scoring
+from fastcv.engine.traversal import OK, TOO_SHORT
+from fastcv.forecasts import CUTOFF, LEAD, Forecasts
+from fastcv.metrics import metrics_named
+from fastcv.metrics.point import ZEROS, N
+from fastcv.metrics.scale import Scale
+from fastcv.models import Models
+from fastcv.notices import Notices
+from fastcv.runtime import Runtime
+from fastcv.schemes import CV, InSample, Scheme
+
+
+def evaluate(
+    data: Any,
+    scheme: Scheme = CV(),
+    *,
+    models: Models = None,
+    metrics: str | Sequence[str] | None = None,
+    by: str | Sequence[str] = "series",
+    scale: Scale = Scale(),
+    **options: Unpack[Options],
+) -> pl.DataFrame:
+    """How well each model forecasts: one row for each key of `by` and model.
+
+    data: a `Panel`, or anything that it reads with its defaults.
+    scheme: which cutoffs and leads. By default, one period ahead from every cutoff.
+    models: by default Mean, Naive, Drift and Trend.
+    metrics: names such as "mae" or "coverage_95". By default, nine.
+    by: any of "series", "h", "cutoff" and id columns; [] is the whole panel.
+    scale: what scaled metrics divide by.
+    options: threads, memory, progress and output, as for every verb.
+
+    >>> fc.evaluate([1, 2, 4, 7, 11], models="naive", metrics="mae").select("n", "mae").row(0)
+    (2, 3.5)
+    """
+    scoring = checked_scoring(scheme, arguments.check_models(models), metrics_named(metrics), scale)
+    backend = open_backend(data, **options)
+    return backend.run(scores_plan(scoring, by, backend))
+
+
+def score(
+    data: Any,
+    forecasts: Any,
+    *,
+    metrics: str | Sequence[str] | None = None,
+    by: str | Sequence[str] = "series",
+    scale: Scale = Scale(),
+    cutoff: Any = None,
+    h: int | None = None,
+    **options: Unpack[Options],
+) -> pl.DataFrame:
+    """The table of `evaluate`, for anyone's forecasts. Actuals come from `data`.
+
+    forecasts: a frame or file with the ids, the time, "cutoff", and a column for each model; or a
+        "model" column and a "forecast" column.
+    cutoff, h: when they were made, or how far ahead, if no column says.
+    The other arguments are those of `evaluate`.
+
+    >>> mine = pl.DataFrame({"ds": [3, 4], "mine": [6, 12]})
+    >>> fc.score([1, 2, 4, 7, 11], mine, cutoff=2, metrics="mae").select("model", "mae").row(0)
+    ('mine', 1.0)
+    """
+    scoring = checked_scoring(CV(), (), metrics_named(metrics), scale)
+    backend = open_backend(data, Forecasts(forecasts, cutoff, h), **options)
+    return backend.run(scores_plan(scoring, by, backend))
+
+
+def scores_plan(scoring: Scoring, by: str | Sequence[str], backend: Backend) -> ScoringPlan:
+    groups = Groups.parse(by, backend.outline.ids)
+    scoring, user_names = fitted_to(scoring, backend)
+    times = () if isinstance(scoring.scheme, InSample) else groups.times
+    scoring = replace(
+        scoring, other_sums=(ZEROS,), by_lead=LEAD in times, by_cutoff=CUTOFF in times
+    )
+    counts = ["n", "n_series"] if groups.pool_series else ["n"]
+    metrics = [metric.name for metric in scoring.metrics]
+    arguments.check_columns(*groups.names, "model", *counts, *metrics, "n_zero", "status")
+    return (PooledScores if groups.pool_series else SeriesScores)(scoring, user_names, groups)
+
+
+@dataclass(frozen=True)
+class _ScoresPlan(ScoringPlan):
+    groups: Groups
+
+    def _shown(
+        self, family: np.ndarray, times: list[pl.Series], n: np.ndarray
+    ) -> tuple[np.ndarray | slice, list[pl.Series]]:
+        if isinstance(self.scoring.scheme, InSample):  # fitted values have no lead
+            times = [c.clear(len(c)) if c.name == LEAD else c for c in times]
+        return rows_to_show(family, times, n)
+
+    def _table(
+        self, keys: list[pl.Series], scores: Scores, status: np.ndarray, *counts: pl.Series
+    ) -> pl.DataFrame:
+        return pl.DataFrame(
+            [
+                *result_columns.each_model(self.names, keys, len(status)),
+                result_columns.integers("n", scores[N]),
+                *counts,
+                *(result_columns.numbers(one.name, scores[one]) for one in self.scoring.metrics),
+                result_columns.integers("n_zero", scores[ZEROS]),
+                result_columns.statuses(status),
+            ]
+        )
+
+
+class SeriesScores(_ScoresPlan):
+    """Every group lies within one series, so each block gives finished rows."""
+
+    def take(self, scorer: BlockScorer, notices: Notices) -> pl.DataFrame:
+        finisher = Finisher(scorer, self.scoring.metrics, counts=(N, ZEROS))
+        status, scores = scorer.run(finisher.taker), finisher.scores()
+        self.note_unscored(scorer, status, notices)
+        if not self.groups.times:
+            return self._table(scorer.block.keys.get_columns(), scores, status)
+        series, times = self.groups.of_cells(scorer)
+        kept, times = self._shown(series, times, scores[N])
+        scores, status = {key: values[kept] for key, values in scores.items()}, status[series[kept]]
+        if not scores[N].all():
+            status[(scores[N] == 0) & (status == OK)] = TOO_SHORT
+        return self._table([*scorer.block.key_columns(series[kept]), *times], scores, status)
+
+
+class PooledScores(_ScoresPlan):
+    merges: ClassVar[bool] = True
+
+    def take(self, scorer: BlockScorer, notices: Notices) -> dict[pooling.Scorers, sums.Sums]:
+        used = [one for metric in self.scoring.metrics for one in metric.sums]
+        wanted = list(dict.fromkeys([N, ZEROS, *used]))
+        pooler = pooling.Pooler(scorer, wanted, self.groups.pooling_keys(scorer))
+        found, status = pooling.pool_by_scorers(scorer, pooler)
+        self.note_unscored(scorer, status, notices)
+        return found
+
+    def merge(self, pieces: Iterable[Any], runtime: Runtime) -> pl.DataFrame:
+        ids = self.groups.ids
+        pooled = pooling.comparable(sums.merge(pieces), ids)
+        times = [pooled.keys[name] for name in self.groups.times]
+        kept, times = self._shown(families(pooled.keys, ids, len(pooled)), times, pooled[N])
+        pooled = pooled.rows(np.arange(len(pooled))[kept])
+        scores = pooled.totals | {one: finish(one, pooled.totals) for one in self.scoring.metrics}
+        return self._table(
+            [*(pooled.keys[name] for name in ids), *times],
+            scores,
+            np.where(pooled[N] > 0, OK, TOO_SHORT),
+            result_columns.integers("n_series", pooled[pooling.SERIES]),
+        )

@@ -1,0 +1,76 @@
+"""What the plans of all verbs that score have in common."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fastcv.api import arguments
+from fastcv.backends import Backend
+from fastcv.engine import result_columns
+from fastcv.engine.plan import Plan
+from fastcv.engine.scoring import BlockScorer, Scoring, score_blocks
+from fastcv.engine.user_models import check_bounds
+from fastcv.errors import FastcvError
+from fastcv.forecasts import MatchedForecasts
+from fastcv.metrics.base import Metric
+from fastcv.metrics.scale import Scale
+from fastcv.models import Model
+from fastcv.notices import Notices
+from fastcv.panel.block import Block
+from fastcv.runtime import Runtime
+from fastcv.schemes import InSample, Scheme
+
+
+@dataclass(frozen=True)
+class ScoringPlan(Plan):
+    scoring: Scoring
+    user_names: tuple[str, ...]  # of the models in the table of forecasts, if there is one
+
+    @property
+    def names(self) -> list[str]:
+        """Of all models, in the order of the scorer."""
+        return [*self.user_names, *(model.name for model in self.scoring.models)]
+
+    def run(
+        self, block: Block, matched: MatchedForecasts | None, runtime: Runtime
+    ) -> Iterator[Any]:
+        def take(scorer: BlockScorer) -> Any:
+            return self.take(scorer, runtime.notices)
+
+        return score_blocks(self.scoring, block, matched, take, runtime, pooled=self.merges)
+
+    def take(self, scorer: BlockScorer, notices: Notices) -> Any:
+        """Run the scorer, and make a piece of the result."""
+        raise NotImplementedError
+
+    def note_unscored(self, scorer: BlockScorer, status: np.ndarray, notices: Notices) -> None:
+        if self.user_names:
+            unmatched = (scorer.cutoffs.count == 0) & (scorer.block.infinite == 0)
+            notices.add("no_forecast", unmatched.sum(), "series", "with no forecast to score")
+            status = status[~unmatched]
+        result_columns.note_unscored(status, notices)
+
+
+def checked_scoring(
+    scheme: Scheme, models: Sequence[Model], metrics: Sequence[Metric], scale: Scale
+) -> Scoring:
+    """All that can be checked before the data is read."""
+    arguments.check_scored_scheme(scheme, models)
+    return Scoring(scheme, tuple(models), tuple(metrics), arguments.check_scale(scale))
+
+
+def fitted_to(scoring: Scoring, backend: Backend) -> tuple[Scoring, tuple[str, ...]]:
+    """The scoring of these inputs, and the names of the user's models."""
+    layout, notices = backend.outline.layout, backend.runtime.notices
+    if scoring.needs_spread:
+        arguments.note_no_intervals(scoring.scheme, scoring.models, notices)
+    if layout is None:
+        return scoring, ()
+    check_bounds(layout.models, list(scoring.added_up), notices)
+    if layout.in_sample:
+        if scoring.models:
+            raise FastcvError("These are fitted values (h is null). Give forecasts, with cutoffs.")
+        scoring = replace(scoring, scheme=InSample())
+    return scoring, tuple(model.name for model in layout.models)

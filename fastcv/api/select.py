@@ -1,0 +1,131 @@
+"""`select`: one winner for each series."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Unpack
+
+import numpy as np
+import polars as pl
+
+from fastcv.api import arguments
+from fastcv.api.fitting_plan import FittingPlan
+from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
+from fastcv.backends import Options, open_backend
+from fastcv.engine import result_columns
+from fastcv.engine.criteria import CRITERIA, comparable_criterion
+from fastcv.engine.finishing import Finisher, Scores
+from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.traversal import OK, TOO_SHORT
+from fastcv.errors import FastcvError
+from fastcv.metrics import metric_named
+from fastcv.metrics.base import Metric
+from fastcv.metrics.point import MAE, N
+from fastcv.metrics.scale import Scale
+from fastcv.metrics.ties import best, ties
+from fastcv.models import Models
+from fastcv.notices import Notices
+from fastcv.panel.block import Block
+from fastcv.schemes import CV, InSample, Scheme
+
+_COLUMNS = ("model", "error", "runner_up", "margin", "n", "status")
+_UNSTATED = CV()
+
+
+def select(
+    data: Any,
+    scheme: Scheme = _UNSTATED,
+    *,
+    models: Models = None,
+    metric: str = "mae",
+    scale: Scale = Scale(),
+    **options: Unpack[Options],
+) -> pl.DataFrame:
+    """Each series' best model, the runner-up, and the margin between them.
+
+    A tie goes to the earlier model. To forecast with each winner, pass the result to `predict`.
+
+    metric: any metric; or "aic", "aicc" or "bic", which judge the fit in sample.
+    The other arguments are those of `evaluate`.
+
+    >>> fc.select([1, 2, 3, 4, 5]).select("model", "error", "runner_up").row(0)
+    ('drift', 0.0, 'trend')
+    """
+    checked, name = arguments.check_models(models), str(metric).lower()
+    if name in CRITERIA:
+        if scheme is not _UNSTATED and not isinstance(scheme, InSample):
+            raise FastcvError(
+                f"{name} judges the fit in sample. Use InSample(), or a metric like mae."
+            )
+        if lacking := [model.name for model in checked if not model.has_intervals]:
+            raise FastcvError(
+                f"{lacking[0]} has no likelihood, so no {name}. Use a metric like mae."
+            )
+        return CriterionSelection(checked, name).run_on(open_backend(data, **options))
+    scoring = checked_scoring(scheme, checked, [metric_named(name, CRITERIA)], scale)
+    backend = open_backend(data, **options)
+    arguments.check_columns(*backend.outline.ids, *_COLUMNS)
+    return backend.run(Selection(*fitted_to(scoring, backend)))
+
+
+def series_badness(scores: Scores, metric: Metric) -> tuple[np.ndarray, int]:
+    """What each series' models are ranked by; and in how many MAE has to stand in."""
+    badness, undefined = metric.badness(scores[metric]).copy(), ~np.isfinite(scores[metric])
+    if not undefined.any():
+        return badness, 0
+    badness[undefined] = np.nan
+    stuck = undefined.all(axis=1) & scores[N].any(axis=1)
+    badness[stuck] = scores[MAE][stuck]
+    return badness, int(stuck.sum())
+
+
+class Selection(ScoringPlan):
+    def take(self, scorer: BlockScorer, notices: Notices) -> pl.DataFrame:
+        (metric,) = self.scoring.metrics
+        finisher = Finisher(scorer, list(dict.fromkeys([metric, MAE])), counts=[N])
+        status, scores = scorer.run(finisher.taker), finisher.scores()
+        self.note_unscored(scorer, status, notices)
+        badness, stuck = series_badness(scores, metric)
+        text = f"ranked by mae, where {metric.name} is undefined"
+        notices.add("ranked_by_mae", stuck, "series", text)
+        return _winners(scorer.block, self.names, scores[metric], badness, scores[N], status)
+
+
+@dataclass(frozen=True)
+class CriterionSelection(FittingPlan):
+    criterion: str
+
+    columns: ClassVar = _COLUMNS
+
+    def rows(self, block: Block, notices: Notices) -> pl.DataFrame:
+        value, n, status = comparable_criterion(block, self.models, self.criterion)
+        result_columns.note_unscored(status, notices)
+        return _winners(block, self.names, value, value.copy(), n, status)
+
+
+def _winners(
+    block: Block,
+    names: Sequence[str],
+    error: np.ndarray,
+    badness: np.ndarray,
+    n: np.ndarray,
+    status: np.ndarray,
+) -> pl.DataFrame:
+    """The arrays are [series, model]. `badness` is used up."""
+    series, winner = np.arange(len(block)), best(badness)
+    least, own_error = badness[series, winner], np.where(winner >= 0, error[series, winner], np.nan)
+    badness[series, winner] = np.nan
+    second = best(badness)
+    behind = badness[series, second]
+    margin = np.where(ties(behind, least), 0.0, behind - least) + 0.0 * own_error
+    outcome = np.where(winner >= 0, OK, np.maximum(status.max(axis=1), TOO_SHORT))
+    return pl.DataFrame(
+        [
+            *block.keys,
+            result_columns.labels("model", [None, *names], winner + 1),
+            result_columns.numbers("error", own_error),
+            result_columns.labels("runner_up", [None, *names], second + 1),
+            result_columns.numbers("margin", margin),
+            result_columns.integers("n", n[series, winner] * (winner >= 0)),
+            result_columns.statuses(outcome),
+        ]
+    )

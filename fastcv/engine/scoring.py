@@ -1,0 +1,233 @@
+"""What to score, and the set-up of the driver for each block."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from fastcv.columns.grouping import bounds_of, ranges
+from fastcv.engine import scheduling
+from fastcv.engine.cutoffs import Cutoffs, most_targets, scheme_cutoffs, table_cutoffs
+from fastcv.engine.feeding import Feeder
+from fastcv.engine.masking import masked_scoring
+from fastcv.engine.score_driver import ScoreDriver, score
+from fastcv.engine.traversal import enable, new_traversal, workspace_for
+from fastcv.engine.user_models import supplied_models
+from fastcv.forecasts import MatchedForecasts
+from fastcv.jit import Bound
+from fastcv.jit.buffers import empty, padded, rows
+from fastcv.metrics import scale, ties
+from fastcv.metrics.base import Loss, Metric, Quantile, Sum
+from fastcv.metrics.point import ABSOLUTE, N
+from fastcv.metrics.runs import Cells, Run
+from fastcv.models.base import Model
+from fastcv.panel.block import Block
+from fastcv.runtime import Runtime, check_fits
+from fastcv.schemes import InSample, Scheme
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """With a table of forecasts, its rows take the place of `scheme`, and its models come first."""
+
+    scheme: Scheme
+    models: tuple[Model, ...]
+    metrics: tuple[Metric, ...]
+    scale: scale.Scale
+    other_sums: tuple[Sum, ...] = ()
+    by_lead: bool = False
+    by_cutoff: bool = False
+
+    @property
+    def per_window(self) -> bool:
+        return self.scale.per == "window" and not isinstance(self.scheme, InSample)
+
+    @functools.cached_property
+    def sums(self) -> tuple[Sum, ...]:
+        asked = [*(one for metric in self.metrics for one in metric.sums), *self.other_sums]
+        sources = [one.unscaled for one in asked if one.unscaled and not self.per_window]
+        return tuple(dict.fromkeys([N, ABSOLUTE, *asked, *sources]))
+
+    @functools.cached_property
+    def added_up(self) -> dict[Loss, list[Sum]]:
+        """The sums that each loss fills. The others come from these, by a series' one scale."""
+        found: dict[Loss, list[Sum]] = {}
+        for one in self.sums:
+            if self.per_window or not one.unscaled:
+                found.setdefault(one.loss, []).append(one)
+        return found
+
+    @functools.cached_property
+    def quantiles(self) -> tuple[Quantile, ...]:
+        return tuple(dict.fromkeys(wanted for loss in self.added_up for wanted in loss.quantiles))
+
+    @functools.cached_property
+    def needs_spread(self) -> bool:
+        return any(loss.needs_spread for loss in self.added_up)
+
+
+class BlockScorer:
+    """The driver, ready for one block.
+
+    `sums` are those of the series in hand, so they stay in cache. What is wanted of them is taken
+    away after each series by the kernels given to `run`.
+    """
+
+    def __init__(
+        self, scoring: Scoring, block: Block, cutoffs: Cutoffs, supplied: Sequence[Model] = ()
+    ) -> None:
+        self.scoring, self.block, self.cutoffs = scoring, block, cutoffs
+        self.models = [*supplied, *scoring.models]
+        sizes = np.maximum(cutoffs.count, 1) if scoring.by_cutoff else np.ones(len(block), np.int64)
+        if scoring.by_lead and not cutoffs.total:
+            sizes = sizes * cutoffs.lead_count
+        self.first_cell = bounds_of(sizes)
+        pitch = padded(int(sizes.max()) * len(self.models))
+        fix = "Leave cutoff or h out of by=."
+        check_fits(8 * pitch * len(scoring.sums), "One series' scores", fix, options=("by",))
+        table = rows(len(scoring.sums), pitch, 0.0)
+        self.sums = dict(zip(scoring.sums, table, strict=True))
+        self._workspace = workspace_for(block, cutoffs, self.models, intervals=scoring.needs_spread)
+        self._traversal = new_traversal(block, cutoffs, self.models, self._workspace)
+        error_sums = [ties.ErrorSum(cells=row) for one, row in self.sums.items() if one.of_errors]
+        self._driver = ScoreDriver(
+            first_cell=self.first_cell,
+            wants_sequences=any(metric.of_one_series for metric in scoring.metrics),
+            gapless=all(model.gapless for model in self.models) and not cutoffs.total,
+            sums=table,
+            sum_count=len(table),
+            pitch=pitch,
+            rounding=ties.Rounding(
+                n=self.sums[N],
+                absolute=self.sums[ABSOLUTE],
+                error_sums=error_sums,
+                count=len(error_sums),
+            ),
+        )
+        self._closing = self._set_up_losses(len(supplied))
+        self._set_up_scale()
+
+    def _set_up_losses(self, user_models: int) -> list[Bound]:
+        """Compile only what the block can need. Return the kernels for the end of a series."""
+        scoring, cutoffs, driver = self.scoring, self.cutoffs, self._driver
+        states = {
+            loss: loss.state({one.field: self.sums[one] for one in own}, scoring.quantiles)
+            for loss, own in scoring.added_up.items()
+        }
+        driver.feeder = feeder = Feeder(
+            by_lead=scoring.by_lead,
+            by_cutoff=scoring.by_cutoff,
+            cells=Cells(series=self._traversal.tile.series, models=len(self.models)),
+            run=Run(),
+            loss_count=len(states),
+        )
+
+        def bound(*, complete: bool) -> list[Bound]:
+            return [loss.kernel(complete=complete).bound(state) for loss, state in states.items()]
+
+        regular = cutoffs.listed is None and cutoffs.step == 1 and self._workspace.leads == 1
+        masked = not (driver.gapless and regular) or self.block.missing.any()
+        if masked:
+            driver.score_masked = masked_scoring(
+                self._traversal, feeder, self._workspace, user_models
+            )
+        if masked or scoring.by_cutoff:
+            feeder.losses = bound(complete=False)
+        if driver.gapless and not scoring.by_cutoff:
+            feeder.complete_losses = bound(complete=True)
+        return list(filter(None, (loss.after_series(state) for loss, state in states.items())))
+
+    def _set_up_scale(self) -> None:
+        lag, sums = self.scoring.scale.lag, self.sums
+        scaled = [
+            scale.ScaledSum(unscaled=sums.get(one.unscaled), scaled=row, power=one.power)
+            for one, row in sums.items()
+            if one.unscaled
+        ]
+        if scaled and self.scoring.per_window:
+            self._driver.feeder.window_scales = state = scale.new_window_scales(
+                self._workspace, lag
+            )
+            self._driver.find_window_scales = scale.window_scales.bound(state)
+        elif scaled:
+            in_sample = self.cutoffs.in_sample
+            whole = scale.SeriesScale(lag=lag, in_sample=in_sample, sums=scaled, count=len(scaled))
+            self._closing.append(scale.scale_series.bound(whole))
+
+    def run(self, *takers: Bound, enabled: np.ndarray | None = None) -> np.ndarray:
+        """Score every series. Return the statuses, as [series, model]."""
+        driver = self._driver
+        driver.after_series = [*self._closing, *takers]
+        driver.after_count = len(driver.after_series)
+        driver.status = empty((len(self.block), len(self.models)), np.int64)
+        enable(self._traversal, enabled)
+        score(self._traversal, driver)
+        return driver.status
+
+    def cell_keys(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each cell's series; and its cutoff and lead, if cells are by those."""
+        cutoffs, sizes = self.cutoffs, np.diff(self.first_cell)
+        series, place = np.repeat(np.arange(len(sizes)), sizes), ranges(0, sizes)
+        j = k = place
+        if self.scoring.by_cutoff and self.scoring.by_lead:
+            j, k = np.divmod(place, np.maximum(cutoffs.count, 1)[series])
+        if cutoffs.total:
+            j = cutoffs.lead_count[series] - 1
+        cutoff = cutoffs.at(series, k) if self.scoring.by_cutoff else place
+        return series, cutoff, cutoffs.lead_at(series, j) if self.scoring.by_lead else place
+
+    def by_cell(self, values: np.ndarray) -> np.ndarray:
+        """Values that were taken away series by series, as [cell, model]."""
+        models = len(self.models)
+        if not self.scoring.by_cutoff:
+            return values.reshape(-1, models)
+        sizes = np.diff(self.first_cell)  # each series' values are [model, cell]
+        of_first_model = ranges(self.first_cell[:-1] * models, sizes)
+        return values[
+            of_first_model[:, None] + np.repeat(sizes, sizes)[:, None] * np.arange(models)
+        ]
+
+
+def score_blocks(
+    scoring: Scoring,
+    block: Block,
+    matched: MatchedForecasts | None,
+    take: Callable[[BlockScorer], R],
+    runtime: Runtime,
+    *,
+    pooled: bool = False,
+) -> Iterator[R]:
+    """Cut the block into smaller ones, and `take` what is wanted from each on a thread."""
+
+    def job(series: slice) -> R:
+        own = block[series]
+        if matched is None:
+            return take(BlockScorer(scoring, own, scheme_cutoffs(scoring.scheme, own)))
+        table, layout = matched.of(series, own, runtime.notices), matched.layout
+        cutoffs = table_cutoffs(table, own, in_sample=layout.in_sample)
+        supplied = supplied_models(layout.models, table, scoring.quantiles, scoring.needs_spread)
+        result = take(BlockScorer(scoring, own, cutoffs, supplied))
+        if supplied[0].rows.repeats:
+            raise table.repeat_error(supplied[0].rows.first_repeat)
+        return result
+
+    return scheduling.run_blocks(block, _work(scoring, block, matched), job, runtime, pooled=pooled)
+
+
+def _work(scoring: Scoring, block: Block, matched: MatchedForecasts | None) -> np.ndarray:
+    """Each series' work: its rows, its forecasts, and the cells that it has."""
+    if matched is None:
+        targets = most_targets(scoring.scheme, block)
+        work, leads = targets, np.minimum(targets, getattr(scoring.scheme, "h", 1))
+    else:
+        targets = np.diff(matched.bounds)
+        work, leads = targets * scheduling.MATCHED, np.minimum(targets, block.length)
+    if scoring.by_cutoff:
+        work = work + targets * scheduling.STORED
+    elif scoring.by_lead:
+        work = work + leads * (scheduling.STORED // 4)
+    return scheduling.work_of(block, scoring.models, work, scoring.scheme)

@@ -1,1 +1,0 @@
-"""Compiled code. It knows arrays and numbers, never column names or Polars."""

@@ -1,0 +1,50 @@
+"""Metrics. Each is a ratio of two sums, and is defined beside the kernel that adds them up."""
+
+import re
+from collections.abc import Sequence
+
+from fastcv.errors import FastcvError
+from fastcv.metrics import distributions, intervals, point, relative, scaled
+from fastcv.metrics.base import Metric
+
+DEFAULT = ("me", "mse", "rmse", "mae", "mpe", "mape", "mase", "rmsse", "acf1")
+
+_PLAIN = {
+    metric.name: metric
+    for family in (point, scaled, relative, distributions)
+    for metric in family.METRICS
+}
+_AT_LEVEL = intervals.AT_LEVEL | distributions.AT_LEVEL
+NAMES = (*_PLAIN, *(f"{stem}_95" for stem in _AT_LEVEL))
+
+
+def metric_named(name: str, also_valid: Sequence[str] = ()) -> Metric:
+    """The metric of that name, in any case."""
+    name = str(name).lower()
+    if name in _PLAIN:
+        return _PLAIN[name]
+    match = re.fullmatch(r"([a-z]+)_(\d+(?:\.\d+)?)", name)
+    if match and match[1] in _AT_LEVEL and 0 < float(match[2]) < 100:
+        return _AT_LEVEL[match[1]](name, float(match[2]))
+    raise FastcvError(
+        f"Unknown metric {name!r}. Choose from {', '.join((*NAMES, *also_valid))}; "
+        "95 may be any level between 0 and 100."
+    )
+
+
+def loss_named(name: str) -> Metric:
+    """A metric on which lower is better, as skill and tests of accuracy need."""
+    found = metric_named(name)
+    if found.ideal is not None:
+        losses = ", ".join(name for name in NAMES if metric_named(name).ideal is None)
+        raise FastcvError(
+            f"{found.name} is not a loss, so it gives no skill. Choose from {losses}."
+        )
+    return found
+
+
+def metrics_named(names: str | Sequence[str] | None) -> tuple[Metric, ...]:
+    listed = DEFAULT if names is None else [names] if isinstance(names, str) else list(names)
+    if not listed:
+        raise FastcvError(f"metrics is empty. Choose from {', '.join(NAMES)}.")
+    return tuple(dict.fromkeys(map(metric_named, listed)))

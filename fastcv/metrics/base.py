@@ -1,0 +1,87 @@
+"""What a metric is made of: a `Metric` divides two `Sum`s, which a `Loss` adds up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from numpy import ndarray
+
+from fastcv.jit import Bound, Kernel, Struct
+
+
+class Quantile(NamedTuple):
+    """A quantile that a loss reads from a user's forecast, as one end of a central interval."""
+
+    level: float  # of the interval, in percent
+    upper: bool
+    exact: bool  # null if the table lacks it, rather than taken from a normal distribution
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A kernel that turns a run of forecasts into terms, and adds them to the sums of its state.
+
+    A field of the state that no metric needs is left out, and the kernel skips it.
+    """
+
+    needs_spread: ClassVar[bool] = False  # a point forecast is not enough
+
+    @property
+    def quantiles(self) -> tuple[Quantile, ...]:
+        return ()
+
+    def state(self, sums: Mapping[str, ndarray], quantiles: Sequence[Quantile]) -> Struct:
+        """`quantiles` are those that a user's forecast will have, in order."""
+        raise NotImplementedError
+
+    def kernel(self, *, complete: bool) -> Kernel:
+        """In a `complete` run no error is missing, and all go to one cell."""
+        raise NotImplementedError
+
+    def after_series(self, state: Struct) -> Bound | None:
+        """A kernel of `Cells`, for what can only be worked out from a whole series."""
+        return None
+
+
+class Sum(NamedTuple):
+    """A field of a loss's state."""
+
+    loss: Loss
+    field: str
+    of_errors: bool = False  # it is 0 if all errors are
+    # With one scale for a series, the sum is not added up but found as `unscaled / scale ** power`.
+    unscaled: "Sum | None" = None
+    power: int = 0
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`factor * total / (count - left_out)`, or its square root."""
+
+    name: str
+    total: Sum
+    count: Sum
+    left_out: Sum | None = None
+    factor: float = 1.0
+    rooted: bool = False
+    ideal: float | None = None  # for a metric that is not a loss: the value to be nearest to
+    of_one_series: bool = False  # null where several are pooled
+
+    @property
+    def sums(self) -> tuple[Sum, ...]:
+        return (self.total, self.count, *([self.left_out] if self.left_out else []))
+
+    @property
+    def power(self) -> float:
+        return 0.5 if self.rooted else 1.0
+
+    @property
+    def needs_spread(self) -> bool:
+        return self.total.loss.needs_spread
+
+    def divisor(self, sums: Mapping[Sum, ndarray]) -> ndarray:
+        return sums[self.count] - sums[self.left_out] if self.left_out else sums[self.count]
+
+    def badness(self, value: ndarray) -> ndarray:
+        """What models are ranked by, lowest first."""
+        return value if self.ideal is None else abs(value - self.ideal)

@@ -1,0 +1,1 @@
+"""What ETS and ARIMA share: fitting by maximum likelihood, and refitting along a series."""
