@@ -9,7 +9,17 @@ from fastcv.errors import check_count
 
 
 def demo_panel(series: int = 6, length: int = 156, seed: int = 0) -> pl.DataFrame:
-    """Weekly sales as unique_id, ds and y. In turn, series are steady, wandering and growing."""
+    """Weekly sales as unique_id, ds and y. In turn, series are steady, wandering and growing.
+
+    Args:
+        series, length: How many series, and how many weeks each has.
+        seed: Of the random numbers.
+
+    Example:
+        >>> import fastcv as fc
+        >>> fc.demo_panel(2, 10).shape
+        (20, 3)
+    """
     check_count("series", series)
     check_count("length", length, most=100_000)
     rng, weeks = np.random.default_rng(seed), np.arange(length)

@@ -1,4 +1,4 @@
-"""Schemes: which origins to forecast from, and how far."""
+"""Schemes: which cutoffs to forecast from, and how far."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -15,14 +15,22 @@ class Scheme:
 
 @dataclass(frozen=True)
 class CV(Scheme):
-    """Time-series cross-validation, `h` periods ahead from every `step`-th origin.
+    """Time-series cross-validation: forecasts from many cutoffs, each of the periods after it.
 
-    init: observed values in the first window.
-    last: use only the last so many origins that have a full horizon.
-    cutoffs: use these dates as origins, for every series.
-    window: train on only the last so many periods.
-    gap: periods between the origin and the first target.
-    total: forecast the sum over the horizon.
+    Args:
+        h: How many periods are forecast from each cutoff.
+        init: The fewest observed values that a cutoff needs, however cutoffs are chosen.
+        step: Periods from one cutoff to the next.
+        last: Use only the last so many cutoffs that have all `h` targets.
+        cutoffs: Use these dates as cutoffs, for every series.
+        window: Train on only the last so many periods.
+        gap: Periods to skip between the cutoff and the first target.
+        total: Forecast the sum over the `h` periods.
+
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([5, 6, 7, 8, 9], fc.CV(2, init=1, last=2)).select("cutoff", "ds").rows()
+        [(1, 2), (1, 3), (2, 3), (2, 4)]
     """
 
     h: int = 1
@@ -49,7 +57,7 @@ class CV(Scheme):
         if not self.cutoffs:
             raise FastcvError("cutoffs is empty. Give at least one date, or leave it out.")
         if self.last is not None or self.step != 1:
-            raise FastcvError("cutoffs names the origins itself. Leave out last and step.")
+            raise FastcvError("cutoffs names the cutoffs itself. Leave out last and step.")
 
 
 @dataclass(frozen=True)
@@ -62,14 +70,38 @@ class _Ahead(Scheme):
 
 @dataclass(frozen=True)
 class Holdout(_Ahead):
-    """Each series' last `h` periods are its test set."""
+    """Each series' last periods are its test set.
+
+    Args:
+        h: How many.
+
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([5, 6, 7, 8, 9], fc.Holdout(2)).select("cutoff", "ds").rows()
+        [(2, 3), (2, 4)]
+    """
 
 
 @dataclass(frozen=True)
 class Future(_Ahead):
-    """The `h` periods after each series' last value. For `predict`."""
+    """The periods after each series' last value. For `predict`.
+
+    Args:
+        h: How many.
+
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([5, 6, 7], fc.Future(2)).select("ds", "naive").rows()
+        [(3, 7.0), (4, 7.0)]
+    """
 
 
 @dataclass(frozen=True)
 class InSample(Scheme):
-    """Fitted values of a fit to the whole series."""
+    """Fitted values of a fit to the whole series.
+
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([5, 6, 10], fc.InSample())["mean"].to_list()
+        [7.0, 7.0, 7.0]
+    """

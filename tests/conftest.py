@@ -10,6 +10,15 @@ TESTS = Path(__file__).parent
 MARKERS = {
     "api/test_laws.py": ["laws"],
     "api/test_verbs.py": ["quick"],
+    "calendar": ["quick"],
+    "columns": ["quick", "laws"],
+    "engine": ["quick", "laws"],
+    "jit/test_structs.py": ["quick"],
+    "jit/test_vectors.py": ["quick", "laws"],
+    "metrics": ["quick", "laws"],
+    "models/test_every_model.py": ["laws"],
+    "panel": ["quick", "laws"],
+    "test_layers.py": ["quick"],
 }
 
 

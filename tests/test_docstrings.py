@@ -27,9 +27,11 @@ def test_examples_run(name, tmp_path, monkeypatch):
     assert not failures, "".join(failures)
 
 
-@pytest.mark.parametrize("name", ["report", *(f"plot.{name}" for name in fc.plot.__all__)])
+@pytest.mark.parametrize("name", sorted(PUBLIC.keys() - {"plot", "FastcvError", "FastcvWarning"}))
 def test_a_docstring_has_an_example_and_names_every_argument(name):
     assert examples_of(name)
     described = inspect.getdoc(PUBLIC[name]).partition("Example")[0]
-    arguments = inspect.signature(PUBLIC[name]).parameters
+    arguments = set(inspect.signature(PUBLIC[name]).parameters)
+    if "arguments are those of `evaluate`" in described:
+        arguments -= set(inspect.signature(fc.evaluate).parameters)
     assert [a for a in arguments if f" {a}:" not in described and f" {a}," not in described] == []

@@ -21,8 +21,10 @@ def coefficients(data: Any, *, models: Models = None, **options: Unpack[Options]
 
     The arguments are those of `evaluate`.
 
-    >>> fc.coefficients([3, 5, 7, 9], models="trend").select("term", "estimate").rows()
-    [('intercept', 1.0), ('trend', 2.0)]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.coefficients([3, 5, 7, 9], models="trend").select("term", "estimate").rows()
+        [('intercept', 1.0), ('trend', 2.0)]
     """
     return CoefficientsPlan(arguments.check_models(models)).run_on(open_backend(data, **options))
 

@@ -50,9 +50,11 @@ def compare(
 ) -> pl.DataFrame:
     """Each series' forecasts against the best of `models`, on exactly the same targets.
 
-    >>> sales = fc.demo_panel(1)
-    >>> fc.compare(sales, fc.predict(sales, fc.CV(), models="zero"))["verdict"][0]
-    'loses'
+    Example:
+        >>> import fastcv as fc
+        >>> sales = fc.demo_panel(1)
+        >>> fc.compare(sales, fc.predict(sales, fc.CV(), models="zero"))["verdict"][0]
+        'loses'
     """
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise FastcvError(f"alpha must be between 0 and 1, not {alpha!r}.")

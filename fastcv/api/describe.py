@@ -26,11 +26,15 @@ def describe(
 ) -> pl.DataFrame:
     """One row for each series and model: likelihood, AIC, AICc, BIC, R² and a Ljung-Box test.
 
-    criteria: "gaussian" puts all models on one scale; "fable" drops the constants that R drops.
+    Args:
+        criteria: "gaussian" puts all models on one scale; "fable" drops the constants that R drops.
+
     The other arguments are those of `evaluate`.
 
-    >>> fc.describe([1, 3, 2, 6], models="mean").select("spec", "n", "r2").row(0)
-    ('Mean()', 4, 0.0)
+    Example:
+        >>> import fastcv as fc
+        >>> fc.describe([1, 3, 2, 6], models="mean").select("spec", "n", "r2").row(0)
+        ('Mean()', 4, 0.0)
     """
     check_choice("criteria", criteria, ("gaussian", "fable"))
     plan = Description(arguments.check_models(models), criteria)

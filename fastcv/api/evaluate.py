@@ -37,16 +37,19 @@ def evaluate(
 ) -> pl.DataFrame:
     """How well each model forecasts: one row for each key of `by` and model.
 
-    data: a `Panel`, or anything that it reads with its defaults.
-    scheme: which cutoffs and leads. By default, one period ahead from every cutoff.
-    models: by default Mean, Naive, Drift and Trend.
-    metrics: names such as "mae" or "coverage_95". By default, nine.
-    by: any of "series", "h", "cutoff" and id columns; [] is the whole panel.
-    scale: what scaled metrics divide by.
-    options: threads, memory, progress and output, as for every verb.
+    Args:
+        data: A `Panel`, or anything that it reads with its defaults.
+        scheme: Which cutoffs and leads. By default, one period ahead from every cutoff.
+        models: By default Mean, Naive, Drift and Trend.
+        metrics: Names such as "mae" or "coverage_95". By default, nine.
+        by: Any of "series", "h", "cutoff" and id columns; [] is the whole panel.
+        scale: What scaled metrics divide by.
+        options: threads, memory, progress and output, as for every verb.
 
-    >>> fc.evaluate([1, 2, 4, 7, 11], models="naive", metrics="mae").select("n", "mae").row(0)
-    (2, 3.5)
+    Example:
+        >>> import fastcv as fc
+        >>> fc.evaluate([1, 2, 4, 7, 11], models="naive", metrics="mae").select("n", "mae").row(0)
+        (2, 3.5)
     """
     scoring = checked_scoring(scheme, arguments.check_models(models), metrics_named(metrics), scale)
     backend = open_backend(data, **options)
@@ -66,14 +69,19 @@ def score(
 ) -> pl.DataFrame:
     """The table of `evaluate`, for anyone's forecasts. Actuals come from `data`.
 
-    forecasts: a frame or file with the ids, the time, "cutoff", and a column for each model; or a
-        "model" column and a "forecast" column.
-    cutoff, h: when they were made, or how far ahead, if no column says.
+    Args:
+        forecasts: A frame or file with the ids, the time, "cutoff", and a column for each model; or
+            a "model" column and a "forecast" column.
+        cutoff, h: When they were made, or how far ahead, if no column says.
+
     The other arguments are those of `evaluate`.
 
-    >>> mine = pl.DataFrame({"ds": [3, 4], "mine": [6, 12]})
-    >>> fc.score([1, 2, 4, 7, 11], mine, cutoff=2, metrics="mae").select("model", "mae").row(0)
-    ('mine', 1.0)
+    Example:
+        >>> import fastcv as fc
+        >>> import polars as pl
+        >>> mine = pl.DataFrame({"ds": [3, 4], "mine": [6, 12]})
+        >>> fc.score([1, 2, 4, 7, 11], mine, cutoff=2, metrics="mae").select("model", "mae").row(0)
+        ('mine', 1.0)
     """
     scoring = checked_scoring(CV(), (), metrics_named(metrics), scale)
     backend = open_backend(data, Forecasts(forecasts, cutoff, h), **options)

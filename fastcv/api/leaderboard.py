@@ -45,8 +45,10 @@ def leaderboard(
 ) -> pl.DataFrame:
     """Pooled metrics, the share of series "won", and "skill" against Naive; best model first.
 
-    >>> fc.leaderboard(fc.demo_panel())["model"][0]
-    'naive'
+    Example:
+        >>> import fastcv as fc
+        >>> fc.leaderboard(fc.demo_panel())["model"][0]
+        'naive'
     """
     if forecasts is not None and scheme is not None:
         raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")

@@ -36,14 +36,18 @@ def predict(
 ) -> pl.DataFrame:
     """One row for each series, cutoff and target, and a column for each model.
 
-    scheme: which cutoffs and leads; `Future(h)` goes beyond the data.
-    levels: intervals to add, in percent, as columns like "naive-lo-80" and "naive-hi-80".
-    winners: the table of `select`. Each series then gets only its own winner among `models`, in
-        the columns "model" and "forecast".
+    Args:
+        scheme: Which cutoffs and leads; `Future(h)` goes beyond the data.
+        levels: Intervals to add, in percent, as columns like "naive-lo-80" and "naive-hi-80".
+        winners: The table of `select`. Each series then gets only its own winner among `models`, in
+            the columns "model" and "forecast".
+
     The other arguments are those of `evaluate`.
 
-    >>> fc.predict([1, 2, 3], fc.Future(2), models="drift").select("ds", "h", "drift").rows()
-    [(3, 1, 4.0), (4, 2, 5.0)]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([1, 2, 3], fc.Future(2), models="drift").select("ds", "h", "drift").rows()
+        [(3, 1, 4.0), (4, 2, 5.0)]
     """
     checked, widths = arguments.check_models(models), _checked_levels(levels)
     arguments.check_scheme(scheme, checked)

@@ -44,11 +44,15 @@ def select(
 
     A tie goes to the earlier model. To forecast with each winner, pass the result to `predict`.
 
-    metric: any metric; or "aic", "aicc" or "bic", which judge the fit in sample.
+    Args:
+        metric: Any metric; or "aic", "aicc" or "bic", which judge the fit in sample.
+
     The other arguments are those of `evaluate`.
 
-    >>> fc.select([1, 2, 3, 4, 5]).select("model", "error", "runner_up").row(0)
-    ('drift', 0.0, 'trend')
+    Example:
+        >>> import fastcv as fc
+        >>> fc.select([1, 2, 3, 4, 5]).select("model", "error", "runner_up").row(0)
+        ('drift', 0.0, 'trend')
     """
     checked, name = arguments.check_models(models), str(metric).lower()
     if name in CRITERIA:

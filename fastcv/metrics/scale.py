@@ -31,13 +31,16 @@ from fastcv.models.tiles import Tile, TileRows, at_cutoffs, follow
 class Scale:
     """What MASE, RMSSE and MSIS divide by: the size of a series' own changes.
 
-    lag: the changes are over so many periods. Give the season's length for seasonal data.
-    per: "series" takes them from all rows up to the series' last scored cutoff, and "window" from
-        each forecast's own training rows.
+    Args:
+        lag: The changes are over so many periods. Give the season's length for seasonal data.
+        per: "series" takes them from all rows up to the series' last scored cutoff, and "window"
+            from each forecast's own training rows.
 
-    >>> y = [1, 9, 2, 10, 3, 11]
-    >>> fc.evaluate(y, fc.Holdout(2), models="naive:period=2", scale=fc.Scale(2))["mase"][0]
-    1.0
+    Example:
+        >>> import fastcv as fc
+        >>> y = [1, 9, 2, 10, 3, 11]
+        >>> fc.evaluate(y, fc.Holdout(2), models="naive:period=2", scale=fc.Scale(2))["mase"][0]
+        1.0
     """
 
     lag: int = 1

@@ -27,11 +27,14 @@ class _Demand(ClosedForm):
 class Croston(_Demand):
     """The smoothed size of a demand over the smoothed time between demands.
 
-    sba: take off the method's upward bias, as Syntetos and Boylan do.
-    name: what results call the model.
+    Args:
+        sba: Take off the method's upward bias, as Syntetos and Boylan do.
+        name: What results call the model.
 
-    >>> fc.predict([0, 6, 0, 6], fc.Future(1), models=fc.Croston())["croston"].to_list()
-    [3.0]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([0, 6, 0, 6], fc.Future(1), models=fc.Croston())["croston"].to_list()
+        [3.0]
     """
 
     sba: bool = False
@@ -52,11 +55,14 @@ class Croston(_Demand):
 class TSB(_Demand):
     """The smoothed size of a demand times the smoothed chance of one.
 
-    alpha_d, alpha_p: how fast the size and the chance move, from 0 to 1.
-    name: what results call the model.
+    Args:
+        alpha_d, alpha_p: How fast the size and the chance move, from 0 to 1.
+        name: What results call the model.
 
-    >>> fc.predict([6, 0], fc.Future(1), models=fc.TSB(0.1, 0.5, name="tsb"))["tsb"].to_list()
-    [3.0]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([6, 0], fc.Future(1), models=fc.TSB(0.1, 0.5, name="tsb"))["tsb"].to_list()
+        [3.0]
     """
 
     alpha_d: float
@@ -75,10 +81,13 @@ class TSB(_Demand):
 class Zero(_Demand):
     """Always 0: the forecast to beat when most periods have no demand.
 
-    name: what results call the model.
+    Args:
+        name: What results call the model.
 
-    >>> fc.predict([0, 6, 0], fc.Future(1), models=fc.Zero())["zero"].to_list()
-    [0.0]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([0, 6, 0], fc.Future(1), models=fc.Zero())["zero"].to_list()
+        [0.0]
     """
 
     def slides(self, workspace: Workspace) -> bool:

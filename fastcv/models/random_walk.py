@@ -32,11 +32,14 @@ class _RandomWalk(SeasonalForm):
 class Naive(_RandomWalk):
     """The last observed value.
 
-    period: the length of a season. The forecast is then the last value of the target's season.
-    name: what results call the model.
+    Args:
+        period: The length of a season. The forecast is then the last value of the target's season.
+        name: What results call the model.
 
-    >>> fc.predict([1, 5, 2, 6], fc.Future(2), models=fc.Naive(2))["naive_2"].to_list()
-    [2.0, 6.0]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([1, 5, 2, 6], fc.Future(2), models=fc.Naive(2))["naive_2"].to_list()
+        [2.0, 6.0]
     """
 
     def sigma2_from(self) -> Model:
@@ -47,11 +50,14 @@ class Naive(_RandomWalk):
 class Drift(_RandomWalk):
     """Naive, plus the mean change so far for each period ahead.
 
-    period: the length of a season. Changes are then from one cycle to the next.
-    name: what results call the model.
+    Args:
+        period: The length of a season. Changes are then from one cycle to the next.
+        name: What results call the model.
 
-    >>> fc.predict([1, 5, 2, 7], fc.Future(2), models=fc.Drift())["drift"].to_list()
-    [9.0, 11.0]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([1, 5, 2, 7], fc.Future(2), models=fc.Drift())["drift"].to_list()
+        [9.0, 11.0]
     """
 
     sloped: ClassVar[bool] = True

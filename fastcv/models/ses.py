@@ -22,12 +22,15 @@ _PLACES = rounded_up(GRID)
 class SES(ClosedForm):
     """A level that starts at the first value and moves part of the way to each new one.
 
-    alpha: that part, from 0 to 1. Without it, each cutoff takes the best of 0.01, 0.02, ..., 1 on
-        its own training rows.
-    name: what results call the model.
+    Args:
+        alpha: That part, from 0 to 1. Without it, each cutoff takes the best of 0.01, 0.02, ..., 1
+            on its own training rows.
+        name: What results call the model.
 
-    >>> fc.predict([4, 8, 2], fc.Future(1), models=fc.SES(0.5))["ses_0.5"].to_list()
-    [4.0]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([4, 8, 2], fc.Future(1), models=fc.SES(0.5))["ses_0.5"].to_list()
+        [4.0]
     """
 
     alpha: float | None = None

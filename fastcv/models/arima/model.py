@@ -56,16 +56,19 @@ def _checked_order(argument: str, value: Any) -> tuple[int, ...]:
 class ARIMA(Model):
     """ARIMA(p, d, q)(P, D, Q)[period], fitted by exact maximum likelihood.
 
-    order, seasonal_order: (p, d, q) and (P, D, Q). What is left out is chosen: differences by
-        seasonal strength and the KPSS test, orders by a stepwise search on AICc.
-    period: the length of a season.
-    constant: a mean without differencing, and a drift with one difference. Chosen by default.
-    refit: in cross-validation, fit again every so many cutoffs. By default, when the history has
-        grown by half. The state is updated at every period in between.
-    name: what results call the model.
+    Args:
+        order, seasonal_order: (p, d, q) and (P, D, Q). What is left out is chosen: differences by
+            seasonal strength and the KPSS test, orders by a stepwise search on AICc.
+        period: The length of a season.
+        constant: A mean without differencing, and a drift with one difference. Chosen by default.
+        refit: In cross-validation, fit again every so many cutoffs. By default, when the history
+            has grown by half. The state is updated at every period in between.
+        name: What results call the model.
 
-    >>> fc.coefficients(fc.demo_panel(1), models=fc.ARIMA((1, 0, 0)))["term"].to_list()
-    ['ar1', 'constant']
+    Example:
+        >>> import fastcv as fc
+        >>> fc.coefficients(fc.demo_panel(1), models=fc.ARIMA((1, 0, 0)))["term"].to_list()
+        ['ar1', 'constant']
     """
 
     order: tuple[int, int, int] | None = None

@@ -38,14 +38,17 @@ _SPEC = re.compile(r"([AM])(N|Ad?)([NAM])")
 class ETS(Model):
     """Exponential smoothing with an error, a trend and a season, fitted by maximum likelihood.
 
-    spec: names the three, as in "ANN" or "MAdM". Without it, the lowest AICc chooses.
-    period: the length of a season.
-    refit: in cross-validation, fit again every so many cutoffs. By default, when the history has
-        grown by half. The states are updated at every period in between.
-    name: what results call the model.
+    Args:
+        spec: Names the three, as in "ANN" or "MAdM". Without it, the lowest AICc chooses.
+        period: The length of a season.
+        refit: In cross-validation, fit again every so many cutoffs. By default, when the history
+            has grown by half. The states are updated at every period in between.
+        name: What results call the model.
 
-    >>> fc.describe(fc.demo_panel(1), models=fc.ETS("AAN"))["spec"][0]
-    'ETS(A,A,N)'
+    Example:
+        >>> import fastcv as fc
+        >>> fc.describe(fc.demo_panel(1), models=fc.ETS("AAN"))["spec"][0]
+        'ETS(A,A,N)'
     """
 
     spec: str | None = None

@@ -65,11 +65,14 @@ class _Regression(SeasonalForm):
 class Trend(_Regression):
     """The least-squares line.
 
-    period: the length of a season. There is then one slope, and a level for each season.
-    name: what results call the model.
+    Args:
+        period: The length of a season. There is then one slope, and a level for each season.
+        name: What results call the model.
 
-    >>> fc.predict([1, 3, 5, 7], fc.Future(2), models=fc.Trend())["trend"].to_list()
-    [9.0, 11.0]
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([1, 3, 5, 7], fc.Future(2), models=fc.Trend())["trend"].to_list()
+        [9.0, 11.0]
     """
 
     sloped: ClassVar[bool] = True
@@ -83,12 +86,15 @@ class Trend(_Regression):
 class Mean(_Regression):
     """The mean of the history.
 
-    period: the length of a season. The mean is then of the target's season.
-    window: use only the last so many observed values (of the season): a moving average.
-    name: what results call the model.
+    Args:
+        period: The length of a season. The mean is then of the target's season.
+        window: Use only the last so many observed values (of the season): a moving average.
+        name: What results call the model.
 
-    >>> fc.predict([1, 5, 2, 4], fc.Future(1), models=[fc.Mean(), fc.Mean(window=1)]).row(0)[-2:]
-    (3.0, 4.0)
+    Example:
+        >>> import fastcv as fc
+        >>> fc.predict([1, 5, 2, 4], fc.Future(1), models=[fc.Mean(), fc.Mean(window=1)]).row(0)[-2:]
+        (3.0, 4.0)
     """
 
     window: int | None = field(default=None, metadata=LABELLED)
