@@ -93,7 +93,8 @@ class Mean(_Regression):
 
     Example:
         >>> import fastcv as fc
-        >>> fc.predict([1, 5, 2, 4], fc.Future(1), models=[fc.Mean(), fc.Mean(window=1)]).row(0)[-2:]
+        >>> models = [fc.Mean(), fc.Mean(window=1)]
+        >>> fc.predict([1, 5, 2, 4], fc.Future(1), models=models).row(0)[-2:]
         (3.0, 4.0)
     """
 
