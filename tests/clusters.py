@@ -71,7 +71,7 @@ class OnCluster:
 
     def test_a_calendar_that_the_first_few_series_miss(self, check):
         days = pl.date_range(date(2022, 1, 2), date(2026, 1, 2), eager=True)
-        daily = pl.DataFrame({"unique_id": "sku_02x", "ds": days, "y": 1.0})
+        daily = pl.DataFrame({"unique_id": "sku_04x", "ds": days, "y": 1.0})
         check(CALLS["predict"], pl.concat([fc.demo_panel(30, 400), daily]))
 
     def test_winners(self, check):

@@ -8,6 +8,7 @@ import polars as pl
 
 from fastcv.backends.base import Backend, Outline
 from fastcv.engine.plan import Plan
+from fastcv.errors import Offence, summed
 from fastcv.forecasts import Forecasts, MatchedForecasts
 from fastcv.forecasts.holding import hold
 from fastcv.io.outputs import Target, write
@@ -57,7 +58,15 @@ class LocalBackend(Backend):
             for block in self._panel.blocks():
                 yield from plan.run(block, None, runtime)
             return
+        faults: list[Offence] = []  # after the first, blocks are matched only to count the rest
         for block, rows in forecasts.with_blocks(runtime):
-            matched = MatchedForecasts(rows, forecasts.layout, block, runtime)
-            yield from plan.run(block, matched, runtime)
+            try:
+                matched = MatchedForecasts(rows, forecasts.layout, block, runtime)
+            except Offence as fault:
+                faults.append(fault.with_traceback(None))  # which would hold the rows
+                continue
+            if not faults:
+                yield from plan.run(block, matched, runtime)
             del block, rows, matched  # before the next are read
+        if faults:
+            raise summed(faults)

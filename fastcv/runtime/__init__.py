@@ -62,9 +62,10 @@ class Runtime:
     def stream(self, work: Callable[[T], R], tasks: Sequence[T], *, inline: bool) -> Iterator[R]:
         """Results in order, with few held at once. A waiting caller can still be interrupted."""
         if inline:
-            return map(work, tasks)
+            yield from map(work, tasks)
+            return
         ahead = min(2 * self.threads, max(int(self.room / 2 / _TASK_BYTES), 1))
-        return in_order(work, tasks, self.threads, ahead)
+        yield from in_order(work, tasks, self.threads, ahead)
 
     @contextlib.contextmanager
     def stage(self, total: int | None, unit: str, *, counts: bool = True) -> Iterator[None]:

@@ -113,3 +113,10 @@ def test_a_side_table_may_not_be_the_output(tmp_path):
     assert_frame_equal(open_backend(SALES).read_keyed(winners.to_pandas()), winners)
     with pytest.raises(fc.FastcvError, match="also an input"):
         open_backend(SALES, output=tmp_path / "w.csv").read_keyed(tmp_path / "w.csv")
+
+
+@pytest.mark.parametrize("memory", [None, SMALL])
+def test_bad_rows_of_forecasts_are_counted_over_all_blocks(memory):
+    late = pl.when(pl.int_range(pl.len()) < 40).then("ds").otherwise("cutoff")
+    with pytest.raises(fc.FastcvError, match="not after the cutoff in 40 forecast rows"):
+        fc.score(SALES, forecast_tables()["wide"].with_columns(cutoff=late), memory=memory)
