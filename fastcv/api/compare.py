@@ -59,7 +59,7 @@ def compare(
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise FastcvError(f"alpha must be between 0 and 1, not {alpha!r}.")
     scoring = checked_scoring(CV(), arguments.check_models(models), [loss_named(metric)], scale)
-    backend = open_backend(data, Forecasts(forecasts, cutoff, h), **options)
+    backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), **options)
     arguments.check_columns(*backend.outline.ids, *_COLUMNS, "status", *[WEIGHT] * weights)
     scoring, user_names = fitted_to(replace(scoring, by_cutoff=True), backend)
     return backend.run(Comparison(scoring, user_names, alpha, weights))

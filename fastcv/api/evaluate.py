@@ -84,7 +84,7 @@ def score(
         ('mine', 1.0)
     """
     scoring = checked_scoring(CV(), (), metrics_named(metrics), scale)
-    backend = open_backend(data, Forecasts(forecasts, cutoff, h), **options)
+    backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), **options)
     return backend.run(scores_plan(scoring, by, backend))
 
 

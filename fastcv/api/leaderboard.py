@@ -57,7 +57,7 @@ def leaderboard(
         checked = arguments.check_models([*checked, Naive()])
     names = [loss_named(metric).name, *([metrics] if isinstance(metrics, str) else metrics)]
     scoring = checked_scoring(scheme or CV(), checked, metrics_named(names), scale)
-    table = None if forecasts is None else Forecasts(forecasts, cutoff, h)
+    table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
     backend = open_backend(data, table, **options)
     scoring, user_names = fitted_to(scoring, backend)
     renamed = [

@@ -52,6 +52,10 @@ class Backend(ABC):
         One warning gives the notices since the last run, or since the inputs were opened.
         """
 
+    @abstractmethod
+    def period(self) -> int:
+        """The length of the panel's season. It is found only if asked for."""
+
     def read_keyed(self, source: Any) -> pl.DataFrame:
         """All columns of a small table that has the panel's ids."""
         if self.output is not None:

@@ -16,6 +16,7 @@ from fastcv.forecasts.reading import forecast_columns, read_by_any_name, read_wh
 from fastcv.io.frames import is_distributed, wanted_names
 from fastcv.io.options import Columns, Format
 from fastcv.io.time_keys import TimeKeys
+from fastcv.panel import season
 from fastcv.panel.frequency import sampled_calendar
 from fastcv.panel.inflation import cut_by_slots
 from fastcv.panel.loading import table_rows
@@ -35,7 +36,7 @@ class ClusterBackend(Backend):
         reading = panel.reading
         self._data = _narrowed(cluster_frame(panel.distributed), reading.columns)
         self._ids = [name for name in reading.ids if name in self._data.names()]
-        sample = _sample(self._data, self._ids, reading)
+        self._sample = sample = _sample(self._data, self._ids, reading)
         self._panel = _settle_panel(self._data, sample, reading, runtime)
         self._trial_block = self._panel.block(sample.drop_nulls(self._ids).head(1), Runtime(1))
         reading = replace(self._panel.reading, id=self._ids)
@@ -47,6 +48,12 @@ class ClusterBackend(Backend):
             self._trial_rows, layout = head.clear(), self._forecasts.layout
         outline = Outline(reading.ids, reading.time, reading.value, self._panel.calendar, layout)
         super().__init__(runtime, outline, None)
+
+    def period(self) -> int:
+        if known := self._panel.reading.period or season.calendar_season(self._panel.calendar):
+            return known
+        block = self._panel.block(self._sample.drop_nulls(self._ids), Runtime(1))
+        return season.shown_season([block[season.sampled_series(len(block))]])
 
     def run(self, plan: Plan) -> Any:
         # A trial on one row raises what is wrong with the call, and shows the result's types.

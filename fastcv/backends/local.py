@@ -27,6 +27,9 @@ class LocalBackend(Backend):
         outline = Outline(reading.ids, reading.time, reading.value, panel.calendar, layout)
         super().__init__(runtime, outline, output)
 
+    def period(self) -> int:
+        return self._panel.period
+
     def run(self, plan: Plan) -> pl.DataFrame:
         frames = self._frames(plan)
         if self.output is None:

@@ -6,26 +6,27 @@ from argparse import Namespace
 from typing import Any
 
 from fastcv.api.arguments import check_models
+from fastcv.cli.forecast_options import forecast_arguments
+from fastcv.cli.panel_options import reading_arguments
+from fastcv.cli.parsing import given
 from fastcv.errors import FastcvError
 from fastcv.metrics import metric_named
 from fastcv.metrics.scale import Scale
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 
-_PANEL = ("id", "time", "value", "wide", "freq", "gaps", "duplicates")
-_FORMAT = ("date_format", "decimal", "encoding", "sheet")
-_AS_TYPED = ("metric", "metrics", "alpha", "criteria", "winners", "title", "cutoff")
+_AS_TYPED = ("metric", "metrics", "alpha", "criteria", "winners", "title")
 _CV = ("h", "init", "step", "last", "cutoffs", "window", "gap", "total")
 
 
 def panel_arguments(args: Namespace) -> dict[str, Any]:
     files, _ = _inputs(args)
     source = files[0] if len(files) == 1 else files
-    return {"source": source, **_given(args, *_PANEL, *_FORMAT), **_resources(args)}
+    return {"source": source, **reading_arguments(args), **_resources(args)}
 
 
 def verb_arguments(args: Namespace) -> dict[str, Any]:
     """All but the data and the output, checked as far as they can be without the data."""
-    arguments = {**_given(args, *_AS_TYPED), **_resources(args), **_what_is_forecast(args)}
+    arguments = {**given(args, *_AS_TYPED), **_resources(args), **_what_is_forecast(args)}
     for name in arguments.get("metrics", ()):
         metric_named(name)
     if getattr(args, "models", None):
@@ -42,12 +43,8 @@ def verb_arguments(args: Namespace) -> dict[str, Any]:
     return arguments
 
 
-def _given(args: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in names if getattr(args, name, None) is not None}
-
-
 def _resources(args: Namespace) -> dict[str, Any]:
-    return {"progress": sys.stderr.isatty(), **_given(args, "threads", "memory", "progress")}
+    return {"progress": sys.stderr.isatty(), **given(args, "threads", "memory", "progress")}
 
 
 def _inputs(args: Namespace) -> tuple[list[str], str | None]:
@@ -63,9 +60,9 @@ def _inputs(args: Namespace) -> tuple[list[str], str | None]:
 def _what_is_forecast(args: Namespace) -> dict[str, Any]:
     """The user's forecasts, or a scheme. A verb refuses both at once."""
     _, forecasts = _inputs(args)
-    cv, arguments = _given(args, *_CV), {}
-    if forecasts is not None:
-        arguments = {"forecasts": forecasts, "h": cv.pop("h", None)}  # --h is then their lead
+    cv = given(args, *_CV)
+    lead = None if forecasts is None else cv.pop("h", None)  # --h is then theirs
+    arguments = forecast_arguments(args, forecasts, lead)
     if scheme := _scheme(args, cv):
         arguments["scheme"] = scheme
     elif args.command == "predict":
@@ -74,7 +71,7 @@ def _what_is_forecast(args: Namespace) -> dict[str, Any]:
 
 
 def _scheme(args: Namespace, cv: dict[str, Any]) -> Scheme | None:
-    other = _given(args, "holdout", "future", "in_sample")  # the parser allows one at most
+    other = given(args, "holdout", "future", "in_sample")  # the parser allows one at most
     if cv and other:
         raise FastcvError(
             f"--{min(cv)} is for cross-validation, so not with --{min(other).replace('_', '-')}."

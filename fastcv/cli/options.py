@@ -1,67 +1,8 @@
 """The options, in groups that commands share. They use the words of the Python interface."""
 
 import argparse
-from collections.abc import Callable
-from typing import Any, NoReturn
 
-
-class Parser(argparse.ArgumentParser):
-    """Errors take one line, and an option's help can wait until it is printed."""
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(allow_abbrev=False, **settings)
-        # The lists of models and metrics load numba, which `fastcv --help` must not wait for.
-        self.late_help: dict[argparse.Action, Callable[[], str]] = {}
-
-    def format_help(self) -> str:
-        for option, text in self.late_help.items():
-            option.help = text()
-        return super().format_help()
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"fastcv: error: {message}. See '{self.prog} --help'.\n")
-
-
-def _listed(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
-
-
-def _add_list(group: argparse._ActionsContainer, *flags: str, help: str = "") -> argparse.Action:
-    """An option that can be repeated, or take several values with commas."""
-    name = flags[-1].lstrip("-")
-    return group.add_argument(
-        *flags, dest=name, action="extend", type=_listed, metavar="X", help=help
-    )
-
-
-def add_data(parser: Parser) -> None:
-    parser.add_argument(
-        "data",
-        nargs="+",
-        metavar="FILE",
-        help="files, a glob, a folder, or - for CSV on standard input",
-    )
-    add = parser.add_argument_group("data").add_argument
-    add(
-        "--id",
-        action="append",
-        metavar="COLUMN",
-        help="tells series apart; repeat for several (unique_id)",
-    )
-    add("--time", metavar="COLUMN", help="the dates or times (ds)")
-    add("--value", metavar="COLUMN", help="the values (y)")
-    add("--wide", action="store_true", help="a row for each series, a column for each period")
-    add("--freq", help="such as 15m, 1d, 1bd, 1w, 1mo (inferred)")
-    add("--gaps", choices=("missing", "zero", "ignore"), help="what an absent row means (missing)")
-    add(
-        "--duplicates",
-        choices=("error", "sum", "mean", "last"),
-        help="for two rows in a period (error)",
-    )
-    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
-    add("--decimal", metavar="MARK", help="the decimal mark, . or ,")
-    add("--encoding", help="of a text file, such as cp1251")
-    add("--sheet", help="the name of a workbook's sheet")
+from fastcv.cli.parsing import Parser, add_list
 
 
 def add_running(parser: Parser) -> None:
@@ -109,7 +50,7 @@ def add_scheme(parser: Parser) -> None:
         "gap": "periods skipped between cutoff and first target (0)",
     }.items():
         group.add_argument(f"--{name}", type=int, metavar="N", help=text)
-    _add_list(group, "--cutoffs", help="dates to use as cutoffs")
+    add_list(group, "--cutoffs", help="dates to use as cutoffs")
     group.add_argument(
         "--total", action="store_const", const=True, help="forecast the sum over the horizon"
     )
@@ -136,7 +77,7 @@ def add_scale(parser: Parser) -> None:
 
 
 def add_metrics(parser: Parser) -> None:
-    parser.late_help[_add_list(parser, "--metric", "--metrics")] = _metrics_help
+    parser.late_help[add_list(parser, "--metric", "--metrics")] = _metrics_help
 
 
 def _metrics_help() -> str:
@@ -150,27 +91,11 @@ def add_deciding_metric(parser: Parser) -> None:
 
 
 def add_by(parser: Parser) -> None:
-    _add_list(parser, "--by", help="series, h, cutoff or an id column; panel pools everything")
+    add_list(parser, "--by", help="series, h, cutoff or an id column; panel pools everything")
 
 
 def add_by_ids(parser: Parser) -> None:
-    _add_list(parser, "--by", help="id columns; the models are ranked in each of their groups")
-
-
-def add_forecasts(parser: Parser) -> None:
-    parser.add_argument("--forecasts", metavar="FILE", help="your forecasts")
-    parser.add_argument(
-        "--cutoff", metavar="DATE", help="the last period that they saw, if no column says"
-    )
-
-
-def add_lead(parser: Parser) -> None:
-    parser.add_argument(
-        "--h",
-        type=int,
-        metavar="N",
-        help="their lead: how many periods ahead they are, if no column says",
-    )
+    add_list(parser, "--by", help="id columns; the models are ranked in each of their groups")
 
 
 def add_alpha(parser: Parser) -> None:
@@ -178,7 +103,7 @@ def add_alpha(parser: Parser) -> None:
 
 
 def add_levels_and_winners(parser: Parser) -> None:
-    _add_list(parser, "--level", "--levels", help="intervals, in percent")
+    add_list(parser, "--level", "--levels", help="intervals, in percent")
     parser.add_argument(
         "--winners", metavar="FILE", help="from select: use each series' own winner"
     )
@@ -202,7 +127,7 @@ def add_gate(parser: Parser) -> None:
 
 
 def add_shown_metrics(parser: Parser) -> None:
-    _add_list(parser, "--metrics", help="the metrics to show")
+    add_list(parser, "--metrics", help="the metrics to show")
 
 
 def add_title(parser: Parser) -> None:

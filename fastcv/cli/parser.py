@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from fastcv import __version__
 from fastcv.cli import options
-from fastcv.cli.options import Parser
+from fastcv.cli.forecast_options import add_forecasts, add_lead
+from fastcv.cli.panel_options import add_data
+from fastcv.cli.parsing import Parser
 
 _EXIT_CODES = """exit codes: 0 done; 1 --fail-under or --strict failed; 2 bad input or usage;
 3 out of disk or memory; 130 interrupted; 141 closed pipe; 143 terminated."""
@@ -33,8 +35,8 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
     "score": (
         "score your forecasts",
         [
-            options.add_forecasts,
-            options.add_lead,
+            add_forecasts,
+            add_lead,
             options.add_metrics,
             options.add_by,
             options.add_scale,
@@ -47,8 +49,8 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
     "compare": (
         "test your forecasts against the best benchmark",
         [
-            options.add_forecasts,
-            options.add_lead,
+            add_forecasts,
+            add_lead,
             options.add_models,
             options.add_deciding_metric,
             options.add_alpha,
@@ -59,7 +61,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
     "leaderboard": (
         "rank the models over the panel",
         [
-            options.add_forecasts,
+            add_forecasts,
             options.add_models,
             options.add_deciding_metric,
             options.add_shown_metrics,
@@ -71,7 +73,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
     "report": (
         "write one page of HTML with the verdict",
         [
-            options.add_forecasts,
+            add_forecasts,
             options.add_models,
             options.add_deciding_metric,
             options.add_alpha,
@@ -99,7 +101,7 @@ def make_parser() -> Parser:
 
     for name, (text, groups) in _VERBS.items():
         verb = command(name, text)
-        for add_options in (*groups, options.add_data, options.add_running):
+        for add_options in (*groups, add_data, options.add_running):
             add_options(verb)
     command("demo", "evaluate a made-up panel").add_argument(
         "--series", type=int, default=6, metavar="N", help="how many (6)"

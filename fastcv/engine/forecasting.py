@@ -78,7 +78,7 @@ def _in_sample(block: Block, models: Sequence[Model]) -> tuple[Traversal, Cutoff
 
 def _estimates(traversal: Traversal, models: Sequence[Model]) -> list[Any]:
     pairs = zip(models, traversal.entrants, strict=True)
-    return [model.estimates(entrant.forecaster) for model, entrant in pairs]
+    return [model.estimates(entrant) for model, entrant in pairs]
 
 
 def _predicted(

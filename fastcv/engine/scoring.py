@@ -91,7 +91,13 @@ class BlockScorer:
         check_fits(8 * pitch * len(scoring.sums), "One series' scores", fix, options=("by",))
         table = rows(len(scoring.sums), pitch, 0.0)
         self.sums = dict(zip(scoring.sums, table, strict=True))
-        self._workspace = workspace_for(block, cutoffs, self.models, intervals=scoring.needs_spread)
+        self._workspace = workspace_for(
+            block,
+            cutoffs,
+            self.models,
+            intervals=scoring.needs_spread,
+            quantiles=[wanted.probability for wanted in scoring.quantiles],
+        )
         self._traversal = new_traversal(block, cutoffs, self.models, self._workspace)
         error_sums = [ties.ErrorSum(cells=row) for one, row in self.sums.items() if one.of_errors]
         self._driver = ScoreDriver(

@@ -9,7 +9,7 @@ from fastcv.jit import Bytes, Floats, Ints, Struct, call, helper, inline
 from fastcv.jit.buffers import rounded_up
 from fastcv.jit.vectors import LANES
 from fastcv.models.base import Model
-from fastcv.models.protocol import Forecast, Forecaster, Workspace
+from fastcv.models.protocol import Forecaster, Workspace
 from fastcv.models.tiles import Tile, load_tile, series_cutoff
 from fastcv.models.totals import totalled
 from fastcv.panel.block import Block
@@ -18,11 +18,9 @@ TILE = 1024  # periods: a dozen rows this long stay in the first two levels of c
 OK, TOO_SHORT, NON_FINITE, FIT_FAILED = range(4)  # a model's status in a series
 
 
-class Entrant(Struct):
+class Entrant(Forecaster):
     """A model, and how it is doing in the series in hand."""
 
-    forecaster: Forecaster
-    forecast: Forecast
     active: bool
     reach: int  # how many targets it has forecast
     warm_up: int  # how many forecasts are missing at the start of a complete run
@@ -57,6 +55,7 @@ def workspace_for(
     models: Sequence[Model],
     *,
     intervals: bool,
+    quantiles: Sequence[float] = (),
     estimates: bool = False,
 ) -> Workspace:
     return Workspace(
@@ -68,6 +67,7 @@ def workspace_for(
         window=cutoffs.window,
         in_sample=cutoffs.in_sample,
         intervals=intervals,
+        quantiles=tuple(quantiles),
         estimates_for=len(block) if estimates else 0,
     )
 
@@ -96,7 +96,10 @@ def new_traversal(
         leads=cutoffs.leads,
         total=cutoffs.total,
         in_sample=cutoffs.in_sample,
-        entrants=[Entrant(forecaster=one, forecast=one.forecast) for one in forecasters],
+        entrants=[
+            Entrant(predict=one.predict, rehearse=one.rehearse, forecast=one.forecast)
+            for one in forecasters
+        ],
         models=len(models),
         tile=tile,
     )
@@ -163,8 +166,8 @@ def open_series(traversal: Traversal, number: int) -> bool:
             _move_to_tile(tile, begin)
             for model in range(traversal.models):
                 entrant = traversal.entrants[model]
-                if entrant.active and entrant.forecaster.rehearse:
-                    call(entrant.forecaster.rehearse, tile)
+                if entrant.active and entrant.rehearse:
+                    call(entrant.rehearse, tile)
     return running
 
 
@@ -184,7 +187,7 @@ def predict_tile(traversal: Traversal, begin: int) -> None:
         _move_to_tile(tile, begin)
     for model in range(traversal.models):
         if traversal.entrants[model].active:
-            call(traversal.entrants[model].forecaster.predict, tile)
+            call(traversal.entrants[model].predict, tile)
 
 
 @inline

@@ -25,6 +25,11 @@ class Forecasts:
     cutoff: Any = None
     h: int | None = None
 
+    @classmethod
+    def of(cls, given: Any, cutoff: Any, h: int | None) -> "Forecasts":
+        """For the verbs: what they were given as `forecasts`, with their own `cutoff` and `h`."""
+        return cls(given, cutoff, h)
+
 
 @dataclass(frozen=True)
 class UserModel:

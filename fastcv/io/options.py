@@ -1,6 +1,8 @@
 """What a caller wants from a source."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,4 @@ class Format:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    storage_options: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)

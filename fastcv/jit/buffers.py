@@ -21,12 +21,12 @@ def padded(count: int) -> int:
 
 
 def address_of(array: np.ndarray) -> int:
-    flags = array.flags
-    if not flags.c_contiguous:
-        raise TypeError("kernels take contiguous arrays")
-    if flags.writeable and array.size:  # several times quicker than `array.ctypes`
+    try:  # several times quicker than `array.ctypes`, but only if writable and not empty
         return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
-    return array.ctypes.data
+    except (TypeError, ValueError):
+        if not array.flags.c_contiguous:
+            raise TypeError("kernels take contiguous arrays") from None
+        return array.ctypes.data
 
 
 def empty(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:

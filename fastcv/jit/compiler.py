@@ -64,10 +64,6 @@ class Bound(Struct):
     code: int
     state_address: int
 
-    @property
-    def state(self) -> Any:
-        return self._given["state"]
-
 
 class _Raised(ctypes.Structure):
     """The start of numba's record of an exception: its class and arguments, pickled."""
@@ -97,7 +93,7 @@ class Kernel:
 
     def bound(self, state: Struct) -> Bound:
         bound = Bound(code=self.code, state_address=address_as(self._structs[1], state))
-        bound._given["state"] = state
+        vars(bound)["state"] = state  # for Python to read, and to keep it alive
         return bound
 
     @property

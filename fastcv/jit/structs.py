@@ -1,7 +1,9 @@
 """Structs: named fields that Python fills, and that a kernel reads and writes in place."""
 
 import ctypes
-from typing import Any, ClassVar, Self, get_args, get_origin
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, cast, get_args, get_origin
 
 import numpy as np
 from numba.core import types
@@ -40,86 +42,107 @@ class Struct:
     alive. A field that is left out is zero or, in a kernel, false. An unknown one is an error.
     """
 
-    __slots__ = ("_address", "_given", "_memory")
-
     numba_type: ClassVar[StructType]
     hints: ClassVar[dict[str, Any]] = {}
     _c_type: ClassVar[Any]
+    _numbers: ClassVar[frozenset[str]]
     _dtypes: ClassVar[dict[str, np.dtype]]  # of the fields that are buffers
+    _addressers: ClassVar[dict[str, Callable[[dict, Any], Any]]]  # of all fields but the numbers
 
-    _address: int
-    _given: dict[str, Any]
     _memory: Any
+    _address: int
 
     def __init_subclass__(cls) -> None:
-        cls.hints, cls._dtypes = {**cls.hints, **cls.__annotations__}, {}
-        kinds, c_fields = {}, []
+        cls.hints = {**cls.hints, **cls.__annotations__}
+        cls._dtypes, cls._addressers, kinds, c_fields = {}, {}, {}, []
         for name, hint in cls.hints.items():
             if hint in _NUMBERS:
                 kinds[name], c_type = _NUMBERS[hint]
             elif isinstance(hint, type):
-                kinds[name], c_type = hint.numba_type, ctypes.c_void_p  # type: ignore[attr-defined]
+                kinds[name], c_type = cast(Struct, hint).numba_type, ctypes.c_void_p
+                cls._addressers[name] = functools.partial(_struct_pointer, hint)
             elif get_origin(hint) is list:
                 kinds[name], c_type = PointerType(get_args(hint)[0].numba_type), _C_POINTER
+                cls._addressers[name] = functools.partial(_list_pointer, name, get_args(hint)[0])
             else:
                 _, element, dtype = get_args(hint)
                 kinds[name], c_type = PointerType(element), _C_POINTER
                 cls._dtypes[name] = np.dtype(dtype)
+                cls._addressers[name] = functools.partial(_array_pointer, name, np.dtype(dtype))
             c_fields.append((name, c_type))
+        cls._numbers = frozenset(cls.hints.keys() - cls._addressers.keys())
         cls._c_type = type(cls.__name__, (ctypes.Structure,), {"_fields_": c_fields})
         members = {name: (kind, getattr(cls._c_type, name).offset) for name, kind in kinds.items()}
         cls.numba_type = StructType(f"{cls.__module__}.{cls.__qualname__}", members)
 
     def __init__(self, **fields: Any) -> None:
-        memory, assign = self._c_type(), object.__setattr__
-        assign(self, "_memory", memory)
-        assign(self, "_address", ctypes.addressof(memory))
-        assign(self, "_given", fields)
-        for name, value in list(fields.items()):
-            self._store(name, value)
+        # A small call builds a hundred structs, so this spares itself `__setattr__`.
+        own, numbers = self.__dict__, self._numbers
+        own["_memory"] = memory = self._c_type()
+        own["_address"] = ctypes.addressof(memory)
+        for name, value in fields.items():
+            if name in numbers:
+                setattr(memory, name, value)
+            elif name not in self._addressers:
+                raise self._unknown(name)
+            elif value is not None:
+                setattr(memory, name, self._addressers[name](own, value))
+                own[name] = value
 
     @classmethod
     def with_buffers(cls, length: int, /, **fields: Any) -> Self:
         """Give each buffer that `fields` leaves out `length` zeros of its own."""
-        names = [name for name in cls._dtypes if name not in fields]
-        for name, row in zip(names, buffers.rows(len(names), length, 0.0), strict=True):
-            fields[name] = row if row.dtype == cls._dtypes[name] else row.view(cls._dtypes[name])
-        return cls(**fields)
-
-    def _store(self, name: str, value: Any) -> None:
-        hint = self.hints.get(name)
-        if hint is None:
-            known = ", ".join(self.hints)
-            raise TypeError(f"{type(self).__name__} has no field {name!r}. It has: {known}.")
-        if value is None:
-            value = (0, 0, 0) if DEBUG and not isinstance(hint, type) else 0
-        elif name in self._dtypes:
-            if value.dtype != self._dtypes[name]:
-                raise TypeError(f"{name} must hold {self._dtypes[name]}, not {value.dtype}")
-            value = _pointer(buffers.address_of(value), value.nbytes)
-        elif type(value) is list:
-            addresses = [address_as(get_args(hint)[0], item) for item in value]
-            self._given[f"{name} addresses"] = table = (ctypes.c_void_p * len(value))(*addresses)
-            value = _pointer(ctypes.addressof(table), ctypes.sizeof(table))
-        elif hint is not int and hint is not bool and hint is not float:
-            value = address_as(hint, value)
-        setattr(self._memory, name, value)
+        struct, names = cls(**fields), [name for name in cls._dtypes if name not in fields]
+        table = buffers.rows(len(names), length, 0.0)
+        start, size = buffers.address_of(table), table.itemsize * length
+        for name, row in zip(names, table, strict=True):
+            struct.__dict__[name] = (
+                row if cls._dtypes[name] is row.dtype else row.view(cls._dtypes[name])
+            )
+            setattr(struct._memory, name, _pointer(start, size))
+            start += size
+        return struct
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._store(name, value)
-        self._given[name] = value
+        if name in self._addressers:
+            self.__dict__[name] = value
+            if value is None:
+                value = getattr(self._c_type(), name)  # as in a fresh struct
+            else:
+                value = self._addressers[name](self.__dict__, value)
+        elif name not in self._numbers:
+            raise self._unknown(name)
+        setattr(self._memory, name, value)
 
     def __getattr__(self, name: str) -> Any:
-        """A number as the kernel left it; anything else as it was given."""
+        """A number is as the kernel left it. Other fields are as they were given, or None."""
         if name not in self.hints:
             raise AttributeError(f"{type(self).__name__} has no field {name!r}")
-        if self.hints[name] in (int, float, bool):
-            return getattr(self._memory, name)
-        return self._given.get(name)
+        return getattr(self._memory, name) if name in self._numbers else None
+
+    def _unknown(self, name: str) -> TypeError:
+        known = ", ".join(self.hints)
+        return TypeError(f"{type(self).__name__} has no field {name!r}. It has: {known}.")
 
 
 def _pointer(start: int, size: int) -> Any:
     return (start, start, start + size) if DEBUG else start
+
+
+def _array_pointer(name: str, dtype: np.dtype, own: dict, array: np.ndarray) -> Any:
+    if array.dtype is not dtype and array.dtype != dtype:
+        raise TypeError(f"{name} must hold {dtype}, not {array.dtype}")
+    return _pointer(buffers.address_of(array), array.nbytes)
+
+
+def _list_pointer(name: str, struct: type[Struct], own: dict, items: list[Struct]) -> Any:
+    table = (ctypes.c_void_p * len(items))(*[address_as(struct, item) for item in items])
+    own[f"_addresses_of_{name}"] = table  # to keep it alive
+    return _pointer(ctypes.addressof(table), ctypes.sizeof(table))
+
+
+def _struct_pointer(struct: type[Struct], own: dict, value: Struct) -> int:
+    return address_as(struct, value)
 
 
 def address_as(struct: type[Struct], value: Any) -> int:

@@ -16,6 +16,10 @@ class Quantile(NamedTuple):
     upper: bool
     exact: bool  # null if the table lacks it, rather than taken from a normal distribution
 
+    @property
+    def probability(self) -> float:
+        return 0.5 + (self.level if self.upper else -self.level) / 200
+
 
 @dataclass(frozen=True)
 class Loss:

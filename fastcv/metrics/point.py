@@ -80,16 +80,24 @@ METRICS = (
     Metric("acf1", Sum(POINT, "acf"), Sum(POINT, "sequences"), ideal=0.0, of_one_series=True),
 )
 
-# Of the errors less the centre: their sum and their squares. Of the errors themselves: their sizes,
-# shares and absolute shares.
-Accumulated = tuple[Vec, Vec, Vec, Vec, Vec]
+# Of the errors less the centre: their sum, and their squares in two halves. Of the errors
+# themselves: their sizes, shares and absolute shares.
+Accumulated = tuple[Vec, Vec, Vec, Vec, Vec, Vec]
+
+
+@inline
+def _nothing() -> Accumulated:
+    zero = splat(0.0)
+    return zero, zero, zero, zero, zero, zero
 
 
 @inline
 def _with(totals: Accumulated, error: Vec, centred: Vec, reciprocal: Vec) -> Accumulated:
-    errors, squares, sizes, shares, absolute_shares = totals
+    """The halves take turns: with one sum of squares, each step would wait for the last."""
+    errors, squares, other_squares, sizes, shares, absolute_shares = totals
     return (
         errors + centred,
+        other_squares,
         fma(centred, centred, squares),
         sizes + abs(error),
         fma(error, reciprocal, shares),
@@ -121,8 +129,8 @@ def _add(cells: Floats, cell: int, amount: float) -> None:
 
 @inline
 def _record(run: Run, sums: PointSums, n: float, centre: float, totals: Accumulated) -> None:
-    centred, centred_squares, sizes, shares, absolute_shares = totals
-    errors, squares, cell = total(centred), total(centred_squares), run.cell
+    centred, half, other_half, sizes, shares, absolute_shares = totals
+    errors, squares, cell = total(centred), total(half + other_half), run.cell
     sums.n[cell] += n
     sums.absolute[cell] += total(sizes)
     _add(sums.error, cell, errors + n * centre)
@@ -158,17 +166,18 @@ def _count_zeros(run: Run, sums: PointSums) -> None:
 def _add_complete(run: Run, sums: PointSums) -> None:
     """No error is missing, so only the last few need a mask."""
     (centre, last), zero = _resume(run, sums), splat(0.0)
-    totals, k = (zero, zero, zero, zero, zero), 0
-    products, before = zero, known(splat(last), 0.0)
+    totals, k = _nothing(), 0
+    products, other_products, before = zero, zero, known(splat(last), 0.0)
     while k + LANES <= run.count:
         error = load(run.target, k) - load(run.mean, k)
         centred = error - centre
         totals = _with(totals, error, centred, load(run.reciprocal, k))
-        products, before, k = fma(centred, lagged(before, centred), products), centred, k + LANES
+        products, other_products = other_products, fma(centred, lagged(before, centred), products)
+        before, k = centred, k + LANES
     error = errors_at(run, k)
     centred = known(error - centre, 0.0)
     totals = _with(totals, known(error, 0.0), centred, load(run.reciprocal, k))
-    products = fma(centred, lagged(before, centred), products)
+    products = fma(centred, lagged(before, centred), products + other_products)
     _record(run, sums, run.count, centre, totals)
     # Every error is in two pairs, but for those at the ends.
     first = run.target[0] - run.mean[0] - centre
@@ -181,7 +190,7 @@ def _add_complete(run: Run, sums: PointSums) -> None:
 @inline
 def _add_masked(run: Run, sums: PointSums) -> None:
     (centre, last), zero = _resume(run, sums), splat(0.0)
-    totals, before = (zero, zero, zero, zero, zero), splat(last)
+    totals, before = _nothing(), splat(last)
     n = products = pairs = pair_sums = zero
     for k in range(0, run.count, LANES):
         error = load(run.target, k) - load(run.mean, k)  # a masked run's targets end in NaN
@@ -201,10 +210,9 @@ def _add_separately(run: Run, sums: PointSums) -> None:
     zero = splat(0.0)
     for k in range(0, run.count, LANES):
         found = errors_at(run, k)
-        error, nothing = known(found, 0.0), (zero, zero, zero, zero, zero)
-        _, square, size, share, absolute_share = _with(
-            nothing, error, error, load(run.reciprocal, k)
-        )
+        error = known(found, 0.0)
+        terms = _with(_nothing(), error, error, load(run.reciprocal, k))
+        _, _, square, size, share, absolute_share = terms
         tally(run, sums.n, k, zero, present(found))
         tally(run, sums.error, k, zero, error)
         tally(run, sums.squared, k, zero, square)

@@ -22,10 +22,10 @@ class Forecast(Struct):
     mean: Floats
     deviation: Floats
     stride: int  # from one lead's row to the next
-    quantiles: Floats  # those that the metrics ask for, one after the other
+    quantiles: Floats  # those of `Workspace.quantiles`, one after the other
     quantile_count: int
     quantile_stride: int
-    shifted: bool  # `mean` is less the series' first value
+    shifted: bool  # `mean` and `quantiles` are less the series' first value
     failed: bool  # there were enough values, but no fit
 
 
@@ -56,6 +56,7 @@ class Workspace:
     window: int  # a fit reads only so many periods up to its cutoff; 0 for all
     in_sample: bool  # give fitted values: cutoffs start at -1, and the lead is 1
     intervals: bool  # fill `Forecast.deviation`
+    quantiles: tuple[float, ...] = ()  # the probabilities of `Forecast.quantiles`, if it has any
     estimates_for: int = 0  # keep `Estimates` of so many series
     shared: dict[Hashable, Any] = field(default_factory=dict)  # state that models have in common
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fastcv.errors import FastcvError, check_choice
+from fastcv.errors import FastcvError, check_choice, check_count
 from fastcv.io.options import Columns, Format
+from fastcv.panel.season import LONGEST_SEASON
 
 
 class _Usual(str):
@@ -38,6 +39,11 @@ class Reading:
     policy: Policy = Policy()
     format: Format = Format()
     wide: bool = False
+    period: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.period is not None:
+            check_count("period", self.period, most=LONGEST_SEASON)
 
     @property
     def ids(self) -> tuple[str, ...]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from fastcv.columns.lookup import series_numbers
 from fastcv.errors import FastcvError
 from fastcv.io.frames import is_distributed, is_path
 from fastcv.io.options import Format
+from fastcv.panel import season
 from fastcv.panel.block import Block
 from fastcv.panel.disk.blocks import StoredBlocks
 from fastcv.panel.loading import load
@@ -25,15 +27,22 @@ from fastcv.runtime import Runtime
 class Panel:
     """Many time series, from a frame, an array, a file or a folder.
 
-    id: the column or columns that tell series apart. Without any, the data is one series.
-    time, value: the columns of stamps and of numbers.
-    freq: a Polars duration such as "1w", or "1bd" for business days. Inferred by default.
-    gaps: what an absent row means: "missing", "zero" or "ignore".
-    duplicates: what several rows in a period mean: "error", "sum", "mean" or "last".
-    date_format, decimal, encoding, sheet: settle what is ambiguous in a file.
-    memory: the budget of the process, such as "1GB", here and for verbs on this panel. What does
-        not fit is kept in a temporary file. By default, half of what the machine allows.
-    progress: show a bar while reading takes long.
+    Args:
+        source: A Polars, pandas or Arrow table, an array, or the path of files or a folder.
+        id: The column or columns that tell series apart. Without any, the data is one series.
+        time, value: The columns of stamps and of numbers.
+        freq: A Polars duration such as "1w", or "1bd" for business days. Inferred by default.
+        period: The length of the season, in periods. By default that of the calendar or, where
+            times are plain integers, the one that the values show.
+        gaps: What an absent row means: "missing", "zero" or "ignore".
+        duplicates: What several rows in a period mean: "error", "sum", "mean" or "last".
+        date_format, decimal, encoding, sheet: Settle what is ambiguous in a file.
+        storage_options: For URLs, as in Polars.
+        threads: How many to read with.
+        memory: The budget of the process, such as "1GB", here and for verbs on this panel. What
+            does not fit is kept in a temporary file. By default, half of what the machine allows.
+        progress: Show a bar while reading takes long.
+        wide: Read as `from_wide` does.
 
     A Spark or Dask frame stays where it is, and is only checked when a verb runs on it.
 
@@ -54,21 +63,23 @@ class Panel:
         time: str = "ds",
         value: str = "y",
         freq: str | int | None = None,
+        period: int | None = None,
         gaps: str = "missing",
         duplicates: str = "error",
         date_format: str | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        storage_options: Mapping[str, Any] | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
         progress: bool = False,
         wide: bool = False,
     ) -> None:
         policy = Policy(freq, gaps, duplicates)
-        format = Format(date_format, decimal, encoding, sheet)
+        format = Format(date_format, decimal, encoding, sheet, storage_options)
         runtime = Runtime(threads, progress, memory)
-        self._load(source, Reading(id, time, value, policy, format, wide), runtime)
+        self._load(source, Reading(id, time, value, policy, format, wide, period), runtime)
         runtime.notices.warn()
 
     @classmethod
@@ -136,6 +147,15 @@ class Panel:
     def freq(self) -> str | None:
         """The frequency, or None for consecutive observations that fit no grid."""
         return self._series.calendar.freq if self._series.calendar else None
+
+    @functools.cached_property
+    def period(self) -> int:
+        """The length of the season, or 1 for none."""
+        if known := self.reading.period or season.calendar_season(self.calendar):
+            return known
+        numbers, series = season.sampled_series(len(self)), self._series
+        pairs = [(series, numbers)] if isinstance(series, Block) else series.holding(numbers)
+        return season.shown_season(block[own] for block, own in pairs)
 
     @property
     def keys(self) -> pl.DataFrame:

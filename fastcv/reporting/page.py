@@ -80,7 +80,7 @@ def report(
             raise FastcvError("A report is made on one machine. Save the data to files first.")
         question = Question(
             panel=panel,
-            forecasts=None if forecasts is None else Forecasts(forecasts, cutoff, h),
+            forecasts=None if forecasts is None else Forecasts.of(forecasts, cutoff, h),
             scheme=(scheme or CV()) if forecasts is None else None,
             models=benchmarks,
             metric=metric,
