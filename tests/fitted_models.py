@@ -1,6 +1,7 @@
 """What the tests of ETS and ARIMA share: a way to run their kernels, and the laws of both."""
 
 import dataclasses
+from concurrent.futures import CancelledError
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,7 +37,7 @@ def avocado():
     return pl.read_csv(AVOCADO / "CaliforniaAvocado.csv")["average_price"].to_numpy()[:178]
 
 
-def run(model, y, cutoffs=None, leads=(1,), *, window=0, kernel=None, given=()):
+def run(model, y, cutoffs=None, leads=(1,), *, window=0, kernel=None, given=(), stop=0):
     """Run a model on one series; in sample without `cutoffs`. Results are [cutoff, lead].
 
     `kernel` takes the place of the family's own, and finds `given` at the start of `fit.factor`.
@@ -46,7 +47,7 @@ def run(model, y, cutoffs=None, leads=(1,), *, window=0, kernel=None, given=()):
     workspace = Workspace(
         span=len(y), longest=len(y), cutoffs=len(cutoffs), leads=len(leads),
         furthest_lead=max(leads), window=window, in_sample=in_sample, intervals=True,
-        estimates_for=int(in_sample),
+        estimates_for=int(in_sample), stop=np.array([stop], np.uint8),
     )  # fmt: skip
     series = Series(
         serial=1, y=y, length=len(y), cutoff_count=len(cutoffs), listed_cutoffs=cutoffs,
@@ -99,10 +100,22 @@ def sales(seed, n=60, period=4, missing=0.0):
     return y
 
 
+def panel_of(values):
+    """A frame with a series for each row."""
+    ids, times = np.indices(values.shape).reshape(2, -1)
+    return pl.DataFrame({"unique_id": ids, "ds": times, "y": values.ravel()})
+
+
+def share_rejected(model, values):
+    """Of the rows, by the Ljung-Box test at 5%."""
+    return (fc.describe(panel_of(values), models=model)["ljung_box_p"] < 0.05).mean()
+
+
 class Laws:
     """What holds for any automatic model."""
 
     family = None
+    smoothing = None  # its form of simple exponential smoothing
 
     @pytest.fixture
     def model(self):
@@ -119,11 +132,56 @@ class Laws:
             assert_array_equal(part.mean[:cut], whole.mean[:cut])
             assert_array_equal(part.variance[:cut], whole.variance[:cut])
 
-    def test_fits_come_when_history_has_grown_by_half(self, model):
-        y = sales(1)
-        rolled = run(model, y, range(60)).mean[:, 0]
-        fresh = np.array([ahead(model, y[:n], 1)[0][0] for n in range(1, 61)])
-        assert list(np.flatnonzero(rolled == fresh) + 1) == [3, 5, 8, 12, 18, 27, 41]
+    def test_a_search_is_fresh_when_history_has_grown_by_a_third(self):
+        model, y = self.family(), sales(1, 130)
+        rolled = run(model, y, range(69, 130)).mean[:, 0]
+        fresh = np.array([ahead(model, y[:n], 1)[0][0] for n in range(70, 131)])
+        assert list(np.flatnonzero(rolled == fresh) + 70) == [70, 94, 126]
+
+    def test_a_fit_is_resumed_when_history_has_grown_by_3_percent(self):
+        """From 100 values, the parameters hold for two more, and then move to the new peak."""
+        model, y = self.smoothing, sales(1, 104, period=1)
+        y[100:] += 15
+        rolled = run(model, y, range(99, 104)).mean[:, 0]
+        held = run(dataclasses.replace(model, refit=9), y, range(99, 104)).mean[:, 0]
+        assert list(rolled == held) == [True] * 3 + [False] * 2
+        fresh = ahead(model, y[:103], 1)[0][0]
+        assert abs(rolled[3] - fresh) < 0.2 * abs(held[3] - fresh)
+
+    @pytest.mark.parametrize("missing", [0.0, 0.1])
+    def test_a_season_is_taken_up_as_soon_as_it_is_allowed(self, missing):
+        model, y = self.family(period=24), sales(15, 90, 24, missing)
+        y += 60 * np.sin(2 * np.pi * np.arange(90) / 24)
+        first = next(n for n in range(47, 90) if self.is_seasonal(run(model, y[:n]).spec))
+        rolled = run(model, y, [first - 2, first - 1]).mean[:, 0]
+        assert rolled[1] == ahead(model, y[:first], 1)[0][0]
+
+    def test_the_default_is_nearly_as_good_as_fitting_at_every_cutoff(self, model):
+        random = np.random.default_rng(16)
+        growth = random.normal(0.02, 0.04, (30, 70)).cumsum(axis=1)
+        season = np.tile(random.normal(0, 0.2, (30, 4)), 18)[:, :70]
+        frame = panel_of(np.exp(growth + season + random.normal(0, 0.03, (30, 70))))
+        models = [model, self.family(period=4, refit=1)]
+        default, every = fc.evaluate(frame, fc.CV(h=4), models=models, by=[])["mae"]
+        assert default < 1.03 * every
+
+    @pytest.mark.parametrize("window", [None, 30])
+    def test_other_series_change_no_forecast(self, model, window):
+        values = np.array([sales(17), sales(18, missing=0.1), 1.01 * sales(17)])
+        scheme = fc.CV(init=20, window=window)
+        together = fc.predict(panel_of(values), scheme, models=model, threads=1)
+        for number, y in enumerate(values):
+            alone = fc.predict(panel_of(y[None]), scheme, models=model)
+            assert_array_equal(together.filter(unique_id=number)[model.name], alone[model.name])
+
+    def test_a_change_of_scale_starts_a_fresh_search(self, model):
+        y = np.r_[sales(19, 100), 1e9 * sales(20, 4)]
+        assert run(model, y, [99, 103]).mean[1, 0] == ahead(model, y, 1)[0][0]
+
+    @pytest.mark.parametrize("cutoffs", [None, range(60)], ids=["in sample", "rolling"])
+    def test_a_fit_gives_up_when_nobody_waits(self, model, cutoffs):
+        with pytest.raises(CancelledError):
+            run(model, sales(0), cutoffs, stop=1)
 
     @pytest.mark.parametrize("refit", [1, 4])
     def test_refit_counts_cutoffs(self, model, refit):
@@ -134,8 +192,8 @@ class Laws:
 
     def test_a_window_holds_all_that_a_forecast_reads(self, model):
         y = sales(3, missing=0.15)
-        slid = run(model, y, range(30, 60), window=24).mean[:, 0]
-        for cutoff, mean in zip(range(30, 60), slid, strict=True):
+        slid = run(model, y, range(60), window=24).mean[24:, 0]  # it grows at first
+        for cutoff, mean in zip(range(24, 60), slid, strict=True):
             inside = y[cutoff - 23 : cutoff + 1]
             assert mean == ahead(model, inside[np.argmax(~np.isnan(inside)) :], 1)[0][0]
 

@@ -53,7 +53,8 @@ class Description(FittingPlan):
         estimates = dict(zip(everyone, found, strict=True))
         numbers, specs = [], []
         for number, model in enumerate(self.models):
-            residuals = residual_statistics(fit, number, model.season)
+            absorbed = model.absorbed(estimates[model])
+            residuals = residual_statistics(fit, number, model.season, absorbed)
             numbers.append(self._numbers(model, residuals, estimates))
             spec = model.specs(estimates[model])
             spec = [spec] * len(block) if isinstance(spec, str) else spec
@@ -91,5 +92,5 @@ class Description(FittingPlan):
             "log_lik": log_lik,
             **criteria,
             "r2": residuals.r2,
-            "ljung_box_p": chdtrc(residuals.lags, residuals.ljung_box),
+            "ljung_box_p": chdtrc(residuals.freedom, residuals.ljung_box),
         }

@@ -8,8 +8,11 @@ from fastcv.engine.forecasting import Predicted
 from fastcv.jit import Floats, Ints, Struct, helper, kernel
 from fastcv.jit.buffers import empty, padded
 from fastcv.jit.vectors import LANES, fma, known, load, present, splat, store, total
+from fastcv.models.base import Absorbed
 
 _EXACT = 4e-30  # squared errors this small beside the squared values are only rounding
+_LEAST_FREEDOM = 3  # lags are added until ARMA terms leave so many
+_NOTHING = Absorbed()
 
 
 class ResidualStatistics(Struct):
@@ -19,7 +22,7 @@ class ResidualStatistics(Struct):
     log_lik: Floats  # Gaussian, at its best variance; infinite for an exact fit
     r2: Floats
     ljung_box: Floats
-    lags: Floats
+    freedom: Floats  # of that statistic
 
 
 class Residuals(Struct):
@@ -29,6 +32,8 @@ class Residuals(Struct):
     mean: Floats  # NaN where there is no fitted value
     deviation: Floats
     period: int
+    arma_terms: Ints  # these two are as in `Absorbed`
+    seasonal_means: Ints
     found: ResidualStatistics
     # Of the series in hand:
     errors: Floats
@@ -36,7 +41,9 @@ class Residuals(Struct):
     standardised: Floats
 
 
-def residual_statistics(fit: Predicted, model: int, period: int = 1) -> ResidualStatistics:
+def residual_statistics(
+    fit: Predicted, model: int, period: int = 1, absorbed: Absorbed = _NOTHING
+) -> ResidualStatistics:
     series = len(fit.bounds) - 1
     found = ResidualStatistics(**{name: empty(series) for name in ResidualStatistics.hints})
     state = Residuals.with_buffers(
@@ -47,6 +54,8 @@ def residual_statistics(fit: Predicted, model: int, period: int = 1) -> Residual
         mean=fit.mean[model],
         deviation=fit.deviation[model],
         period=period,
+        arma_terms=np.full(series, absorbed.arma_terms, np.int64),
+        seasonal_means=np.full(series, absorbed.seasonal_means, np.int64),
         found=found,
     )
     _find_statistics(state)
@@ -84,7 +93,13 @@ def _centre(values: Floats, length: int) -> tuple[float, float]:
 
 
 @helper
-def _ljung_box(centred: Floats, length: int, n: float, squares: float, lags: int) -> float:
+def _ljung_box(
+    centred: Floats, length: int, n: float, squares: float, lags: int, means: int
+) -> float:
+    """For residuals about so many `means`, each of which serves every `means`-th period.
+
+    Several leave fewer free values, and make those of one season correlate negatively.
+    """
     statistic = 0.0
     for lag in range(1, lags + 1):
         products = pairs = splat(0.0)
@@ -92,8 +107,10 @@ def _ljung_box(centred: Floats, length: int, n: float, squares: float, lags: int
             product = load(centred, t) * load(centred, t - lag)
             products, pairs = products + known(product, 0.0), pairs + present(product)
         correlation = total(products) * n / ((total(pairs) + lag) * squares)
+        if means > 1 and lag % means == 0:
+            correlation += (n - lag) / n * means / (n - means)
         statistic += min(1.0, correlation * correlation) / (n - lag)
-    return n * (n + 2.0) * statistic
+    return (n - means + 1.0) * (n + 2.0) * statistic
 
 
 @helper
@@ -123,10 +140,15 @@ def _find_statistics(job: Residuals) -> None:
         size, variation = _centre(job.scored_actuals, length)
         weighted, scatter = _centre(job.standardised, length)
         lags = min(10 if job.period == 1 else 2 * job.period, int(n) // 5)
-        found.n[series], found.r2[series], found.lags[series] = n, 1.0 - squares / variation, lags
+        terms = job.arma_terms[series]
+        if lags and terms:
+            lags = max(lags, terms + _LEAST_FREEDOM)
+        found.n[series], found.r2[series] = n, 1.0 - squares / variation
+        found.freedom[series] = lags - terms
         found.log_lik[series] = -0.5 * n * (math.log(2 * math.pi * weighted / n) + 1.0) - logs
         found.ljung_box[series] = np.nan
         if n and squares <= _EXACT * size:
             found.log_lik[series] = np.inf
-        elif lags and scatter > 0.0:
-            found.ljung_box[series] = _ljung_box(job.standardised, length, n, scatter, lags)
+        elif 0 < lags < n and scatter > 0.0:
+            means = job.period if job.seasonal_means[series] else 1
+            found.ljung_box[series] = _ljung_box(job.standardised, length, n, scatter, lags, means)

@@ -20,6 +20,13 @@ class Coefficient(NamedTuple):
     error: ndarray | None = None
 
 
+class Absorbed(NamedTuple):
+    """For each series, what a fit took out of its residuals. The Ljung-Box test allows for it."""
+
+    arma_terms: ndarray | int = 0
+    seasonal_means: ndarray | bool = False  # whether it estimated one for each season
+
+
 @dataclass(frozen=True)
 class Model:
     name: str = field(default="", kw_only=True)
@@ -87,6 +94,9 @@ class Model:
     def parameters(self, estimates: Any) -> ndarray | float:
         """How many were estimated, the variance included."""
         return 1
+
+    def absorbed(self, estimates: Any) -> Absorbed:
+        return Absorbed()
 
     def sigma2_from(self) -> "Model":
         """The model whose residual variance `describe` shows for this one."""

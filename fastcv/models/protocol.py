@@ -10,7 +10,7 @@ from fastcv.jit import Bound, Floats, Struct
 from fastcv.jit.buffers import aligned, padded
 from fastcv.jit.vectors import LANES
 from fastcv.models.tiles import NearValues, Series, Tile
-from fastcv.runtime import check_fits
+from fastcv.runtime import check_fits, stop_flag
 
 
 class Forecast(Struct):
@@ -59,6 +59,7 @@ class Workspace:
     quantiles: tuple[float, ...] = ()  # the probabilities of `Forecast.quantiles`, if it has any
     estimates_for: int = 0  # keep `Estimates` of so many series
     shared: dict[Hashable, Any] = field(default_factory=dict)  # state that models have in common
+    stop: np.ndarray = field(default_factory=stop_flag)  # a slow kernel gives up once it is set
 
     @property
     def periods(self) -> int:

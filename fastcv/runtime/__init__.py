@@ -14,9 +14,9 @@ from fastcv.notices import Notices
 from fastcv.runtime.forking import check_usable
 from fastcv.runtime.memory import bytes_of, check_fits, room_for_data
 from fastcv.runtime.progress import progress_bar
-from fastcv.runtime.threads import in_order
+from fastcv.runtime.threads import in_order, stop_flag
 
-__all__ = ["SLICE_ROWS", "Runtime", "check_fits"]
+__all__ = ["SLICE_ROWS", "Runtime", "check_fits", "stop_flag"]
 
 T = TypeVar("T")
 R = TypeVar("R")

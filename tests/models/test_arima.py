@@ -1,10 +1,12 @@
+import dataclasses
+
 import numpy as np
 import pytest
-from fitted_models import Laws, ahead, avocado, cases, run, sales, table
+from fitted_models import Laws, ahead, avocado, cases, run, sales, share_rejected, table
 from numpy.testing import assert_allclose
-from scipy import linalg, optimize, signal
+from scipy import linalg, optimize, signal, stats
 
-from fastcv import ARIMA, FastcvError
+from fastcv import ARIMA, FastcvError, describe
 from fastcv.jit import helper, kernel
 from fastcv.models.arima.differencing import difference
 from fastcv.models.arima.forecasts import absorb, forecast, restart
@@ -20,6 +22,10 @@ from fastcv.models.tiles import Tile
 
 class TestLaws(Laws):
     family = ARIMA
+    smoothing = ARIMA((0, 1, 1), constant=False)
+
+    def is_seasonal(self, spec):
+        return ",1,0)[" in spec  # a seasonal difference, which is allowed before seasonal terms
 
 
 @helper
@@ -187,7 +193,7 @@ def test_fits_are_peaks_of_the_exact_likelihood(model, gaps):
 
 
 def test_between_fits_the_filter_keeps_its_parameters():
-    model, y = FORMS[2], sales(21, missing=0.1)
+    model, y = dataclasses.replace(FORMS[2], refit=99), sales(21, missing=0.1)
     terms = run(model, y[:41]).terms
     expected = [by_dense_algebra(model, terms, y[: origin + 1], 3)[1] for origin in range(40, 60)]
     assert_allclose(run(model, y, range(40, 60), (1, 2, 3)).mean, expected, rtol=1e-9)
@@ -216,6 +222,48 @@ def test_differences_follow_the_data():
         assert run(ARIMA(), y).spec[8] == differences
     assert run(ARIMA(period=4), noise + season).spec[15] == "1"
     assert run(ARIMA(constant=True), noise.cumsum().cumsum()).spec.endswith("w/ drift")
+
+
+@pytest.mark.parametrize("n", [15, 30, 120])
+def test_kpss_takes_fables_lags(n):
+    lags = {15: 2, 30: 2, 120: 4}[n]  # statsforecast takes 0, 1 and 2
+    for y in signal.lfilter([1], [1, -0.8], np.random.default_rng(26).normal(size=(40, n))):
+        errors = y - y.mean()
+        weights = np.maximum(1 - np.abs(np.arange(1 - n, n)) / (lags + 1), 0)
+        statistic = (errors.cumsum() ** 2).mean() / (weights @ np.correlate(errors, errors, "full"))
+        assert (run(ARIMA(), y).spec[8] != "0") == (statistic > 0.463)
+
+
+def test_seasonal_terms_are_tried_as_soon_as_they_are_allowed():
+    model, y = ARIMA(period=12), sales(27, 80, 12)
+    for n in (36, 72):
+        assert run(model, y, [n - 2, n - 1]).mean[1, 0] == ahead(model, y[:n], 1)[0][0]
+
+
+@pytest.mark.parametrize(
+    ("model", "ar", "ma"),
+    [
+        (ARIMA((1, 0, 1)), [1, -0.6], [1, 0.4]),
+        (ARIMA((2, 1, 0)), np.convolve([1, -0.5, 0.3], [1, -1]), [1]),
+        (ARIMA((0, 1, 1), (0, 1, 1), 4), [1, -1, 0, 0, -1, 1], [1, -0.4, 0, 0, -0.6, 0.24]),
+    ],
+    ids=["arma", "integrated", "seasonal"],
+)
+def test_ljung_box_rejects_a_true_model_one_time_in_twenty(model, ar, ma):
+    values = signal.lfilter(ma, ar, np.random.default_rng(28).normal(size=(1000, 200)))[:, 50:]
+    assert 0.03 < share_rejected(model, values) < 0.07
+
+
+@pytest.mark.parametrize(("n", "lags"), [(100, 10), (20, 6)])
+def test_ljung_box_gives_up_a_degree_of_freedom_for_each_arma_term(n, lags):
+    model, y = ARIMA((2, 0, 1)), sales(29, n)
+    fit = run(model, y)
+    errors = (y - fit.mean[:, 0]) / np.sqrt(fit.variance[:, 0])
+    errors -= errors.mean()
+    correlations = np.correlate(errors, errors, "full")[n : n + lags] / (errors @ errors)
+    statistic = n * (n + 2) * np.sum(correlations**2 / (n - np.arange(1, lags + 1)))
+    expected = stats.chi2.sf(statistic, lags - 3)
+    assert describe(y, models=model)["ljung_box_p"][0] == pytest.approx(expected)
 
 
 def test_a_constant_is_chosen_or_given():

@@ -12,9 +12,11 @@ from fitted_models import (
     cases,
     run,
     sales,
+    share_rejected,
     table,
 )
 from numpy.testing import assert_allclose
+from scipy import signal
 
 import fastcv as fc
 from fastcv import ETS, FastcvError
@@ -40,6 +42,10 @@ from fastcv.models.tiles import Tile
 
 class TestLaws(Laws):
     family = ETS
+    smoothing = ETS("ANN")
+
+    def is_seasonal(self, spec):
+        return not spec.endswith("N)")
 
 
 @helper
@@ -170,9 +176,39 @@ def test_every_form_agrees_with_a_simulation(error, trend, season):
 
 
 def test_between_fits_the_filter_keeps_its_parameters():
-    model, y = ETS("MAdM", 4), sales(11, missing=0.1)
+    model, y = ETS("MAdM", 4, refit=99), sales(11, missing=0.1)
     fitted, _ = plain_recursion("MAdM", run(model, y[:41]).terms, y, [])
     assert_allclose(run(model, y, range(40, 59)).mean[:, 0], fitted[41:], rtol=1e-11)
+
+
+def test_monthly_data_gets_its_season_at_24_values():
+    y = sales(26, 36, 12) + 60 * np.sin(2 * np.pi * np.arange(36) / 12)
+    errors = y[24:] - run(ETS(period=12), y, range(22, 35)).mean[1:, 0]
+    assert np.abs(errors).mean() < np.abs(y[24:] - y[12:24]).mean()
+
+
+@pytest.mark.parametrize(
+    ("spec", "period", "n", "rates"),
+    [
+        ("ANN", 1, 100, (0.4, 0, 0)),
+        ("AAN", 1, 60, (0.4, 0.1, 0)),
+        ("ANA", 4, 100, (0.4, 0, 0.2)),
+        ("ANA", 12, 48, (0.3, 0, 0.2)),
+        ("ANA", 24, 120, (0.3, 0, 0.05)),
+    ],
+)
+def test_ljung_box_rejects_a_true_model_one_time_in_twenty(spec, period, n, rates):
+    alpha, beta, gamma = rates
+    lags = np.arange(1, n)
+    effects = np.r_[1, alpha + beta * lags + gamma * (lags % period == 0)]
+    values = signal.lfilter(effects, 1, np.random.default_rng(27).normal(size=(1000, n)))
+    values += 5 * np.sin(2 * np.pi * np.arange(n) / period)
+    assert 0.03 < share_rejected(ETS(spec, period), values) < 0.07
+
+
+def test_ljung_box_rejects_a_wrong_model():
+    noise = np.random.default_rng(28).normal(size=(100, 120))
+    assert share_rejected(ETS("ANA", 12), signal.lfilter([1], [1, -1, 0.6], noise)) > 0.95
 
 
 def test_a_zero_ends_a_multiplicative_model():

@@ -53,7 +53,7 @@ def has_unit_root(model: Arima) -> bool:
     count, long_run = _centre(model.differenced, model.length - model.lost, errors)
     if long_run < NEGLIGIBLE:
         return False
-    lags = int(4.0 * (count / 100.0) ** 0.25)
+    lags = int(4.0 * (count / 100.0) ** 0.25)  # fable's rule, the better one on short series
     for lag in range(1, lags + 1):
         products = 0.0
         for t in range(lag, count):

@@ -14,8 +14,9 @@ from fastcv.models.arima.forecasts import absorb, forecast
 from fastcv.models.arima.process import MEAN, MOST, MOST_SEASONAL, PLACES, Arima
 from fastcv.models.arima.search import FORMS, estimate
 from fastcv.models.arima.summary import ArimaEstimates, summarise
-from fastcv.models.base import LABELLED, Coefficient, Model
+from fastcv.models.base import LABELLED, Absorbed, Coefficient, Model
 from fastcv.models.likelihood.lanes import vectors
+from fastcv.models.likelihood.last_fits import new_last_fits
 from fastcv.models.likelihood.refitting import (
     CHOOSE,
     Refitting,
@@ -61,8 +62,8 @@ class ARIMA(Model):
             seasonal strength and the KPSS test, orders by a stepwise search on AICc.
         period: The length of a season.
         constant: A mean without differencing, and a drift with one difference. Chosen by default.
-        refit: In cross-validation, fit again every so many cutoffs. By default, when the history
-            has grown by half. The state is updated at every period in between.
+        refit: In cross-validation, choose and fit afresh every so many cutoffs. By default, fits
+            come as the history grows by 3%, and most start from the last one.
         name: What results call the model.
 
     Example:
@@ -108,7 +109,8 @@ class ARIMA(Model):
 
     @property
     def cost(self) -> float:
-        return (300.0 if self.order else 2000.0) * (1 + self.period / 2)
+        plain = 300.0 * (1 + self.order[0] + self.order[2]) if self.order else 2000.0
+        return plain * (1 + self.period / 2)
 
     def forecaster(self, workspace: Workspace) -> Forecaster:
         model = self._new_model(longest_fit(workspace), workspace.furthest_lead)
@@ -140,7 +142,7 @@ class ARIMA(Model):
             shocks=empty(furthest_lead + 1),
             scratch=empty(3 * longest + 2 * lost),
             best=empty(_PARAMETERS),
-            tried=empty(FORMS),
+            last=new_last_fits(FORMS, _PARAMETERS),
             **{name: vectors(size) for name in by_lag},
         )
 
@@ -169,6 +171,10 @@ class ARIMA(Model):
 
     def parameters(self, estimates: ArimaEstimates) -> np.ndarray:
         return estimates.parameters
+
+    def absorbed(self, estimates: ArimaEstimates) -> Absorbed:
+        terms = estimates.p + estimates.q + estimates.seasonal_p + estimates.seasonal_q
+        return Absorbed(arma_terms=np.nan_to_num(terms))
 
 
 class ArimaState(Refitting):

@@ -10,6 +10,7 @@ from fastcv.jit import Floats, Ints, Struct, helper, inline
 from fastcv.jit.vectors import LANES, Vec, fma, splat, where
 from fastcv.models.likelihood.algebra import step_down, step_up
 from fastcv.models.likelihood.lanes import clear, get, put
+from fastcv.models.likelihood.last_fits import LastFits
 
 MOST, MOST_SEASONAL = 12, 2  # orders
 # Places in `Fitting.point`. A factor is held as its reflection coefficients: every root is
@@ -72,7 +73,7 @@ class Arima(Struct):
     # The search.
     scratch: Floats
     best: Floats
-    tried: Floats
+    last: LastFits
 
 
 @inline

@@ -16,6 +16,14 @@ from fastcv.models.arima.process import (
 )
 from fastcv.models.likelihood.algebra import root_barrier
 from fastcv.models.likelihood.lanes import lane
+from fastcv.models.likelihood.last_fits import (
+    RESUMED_TOLERANCE,
+    close_search,
+    forget,
+    is_worth_trying,
+    recall,
+    remember,
+)
 from fastcv.models.likelihood.optimiser import Fitting, aicc, broadcast, copy, minimiser, vary
 from fastcv.models.likelihood.refitting import CHOOSE, FAILED, FITTED, TOO_FEW, Sample
 
@@ -23,6 +31,7 @@ Form = tuple[int, int, int, int, int]  # p, q, P, Q, constant
 
 _MOST_CHOSEN, _MOST_CHOSEN_IN_ALL = 5, 6
 _VALUES_PER_COEFFICIENT = 10  # with fewer, AR and MA roots that nearly cancel fit the noise
+_CYCLES_PER_COEFFICIENT = 3  # of the lag that it acts at
 FORMS = (_MOST_CHOSEN + 1) ** 2 * (MOST_SEASONAL + 1) ** 2 * 2
 # The walk starts small. Opening at p = q = 2 finds peaks where AR and MA roots all but cancel.
 _OPENINGS = ((0, 0, 0, 0), (1, 0, 1, 0), (0, 1, 0, 1))
@@ -72,27 +81,28 @@ def _near_unit_root(model: Arima, fit: Fitting) -> bool:
 
 @spliced
 def _score(model: Arima, fit: Fitting, sample: Sample, form: Form) -> float:
-    """Fit a form, and give its AICc; infinite if it is unfit, or has been tried before."""
+    """Fit a form, and give its AICc; infinite if it is unfit, or not worth trying."""
     index = form[4]
     room = min(max(sample.observed // _VALUES_PER_COEFFICIENT, 1), _MOST_CHOSEN_IN_ALL)
     for which in range(4):
         if model.wanted_orders[which] == CHOOSE:
             most = _MOST_CHOSEN if which < 2 else MOST_SEASONAL
             lag = 1 if which < 2 else model.period
-            if not 0 <= form[which] <= min(most, room, sample.observed // (3 * lag)):
+            supported = sample.observed // (_CYCLES_PER_COEFFICIENT * lag)
+            if not 0 <= form[which] <= min(most, room, supported):
                 return math.inf
             index, room = index * (most + 1) + form[which], room - form[which]
         elif form[which] != model.wanted_orders[which]:
             return math.inf
     adopt(model, fit, form)
-    if model.tried[index] or sample.observed - model.lost < fit.size + 3:
+    if not is_worth_trying(model.last, index) or sample.observed - model.lost < fit.size + 3:
         return math.inf
-    model.tried[index] = 1.0
-    _start_from_white_noise(model, fit, sample)
-    minimise(model, fit, 50, 1e-3)
-    if _near_unit_root(model, fit):
-        return math.inf
-    return aicc(fit.deviance, fit.rows, fit.size + 1)
+    if not recall(model.last, index, fit):
+        _start_from_white_noise(model, fit, sample)
+    minimise(model, fit, 50, RESUMED_TOLERANCE if sample.resumed else 1e-3)
+    score = math.inf if _near_unit_root(model, fit) else aicc(fit.deviance, fit.rows, fit.size + 1)
+    remember(model.last, index, fit, score)
+    return score
 
 
 @helper
@@ -122,10 +132,12 @@ def _neighbour(form: Form, move: int) -> Form:
 
 
 @spliced
-def _search(model: Arima, fit: Fitting, sample: Sample, simplest: Form) -> None:
-    """Hyndman and Khandakar's walk: from the best opening to a better neighbour, while any is."""
-    for index in range(FORMS):
-        model.tried[index] = 0.0
+def _search(model: Arima, fit: Fitting, sample: Sample, simplest: Form) -> float:
+    """Hyndman and Khandakar's walk: from the best opening to a better neighbour, while any is.
+
+    A resumed walk has one opening: the form at which the last one ended. Gives the best AICc.
+    """
+    last_form = (model.p, model.q, model.seasonal_p, model.seasonal_q, model.constant)
     optional = model.wanted_constant == CHOOSE and model.d + model.seasonal_d < 2
     constant = 1 if optional else simplest[4]
     best, chosen = math.inf, simplest
@@ -133,10 +145,12 @@ def _search(model: Arima, fit: Fitting, sample: Sample, simplest: Form) -> None:
     _start_from_white_noise(model, fit, sample)
     copy(fit.point, model.best, fit.parameters)
     # Negative moves are the openings. With too few values to score the simplest form, it stands.
-    move = -len(_OPENINGS) - 1
+    move = -1 if sample.resumed else -len(_OPENINGS) - 1
     while sample.observed - model.lost >= sum(simplest) + 3 and move < 2 * len(_MOVES) + optional:
         if move >= 0:
             form = _neighbour(chosen, move)
+        elif sample.resumed:
+            form = last_form
         elif move == -1:
             form = _given(model, _OPENINGS[0], 0 if optional else constant)
         else:
@@ -146,8 +160,10 @@ def _search(model: Arima, fit: Fitting, sample: Sample, simplest: Form) -> None:
         if score < best - 1e-9:
             best, chosen, move = score, form, min(move, 0)
             copy(fit.point, model.best, fit.parameters)
+    close_search(model.last, best)
     adopt(model, fit, chosen)
     copy(model.best, fit.point, fit.parameters)
+    return best
 
 
 @spliced
@@ -174,7 +190,10 @@ def _choose_differences(model: Arima, sample: Sample) -> int:
     model.d, model.seasonal_d = max(model.wanted_d, 0), max(model.wanted_seasonal_d, 0)
     if model.wanted_seasonal_d == CHOOSE and model.d < most:
         model.seasonal_d = 1  # to count the pairs: with few, any series looks seasonal
-        model.seasonal_d = difference(model) + model.d > model.period and is_seasonal(model)
+        lacking = model.period + 1 - (difference(model) + model.d)
+        model.seasonal_d = lacking <= 0 and is_seasonal(model)
+        if lacking > 0:
+            sample.next_season = sample.observed + lacking
     count = difference(model)
     while (
         model.wanted_d == CHOOSE
@@ -187,21 +206,38 @@ def _choose_differences(model: Arima, sample: Sample) -> int:
 
 
 @helper
+def _await_seasonal_terms(model: Arima, sample: Sample) -> None:
+    """Ask for a fresh search once the values are enough for one more seasonal coefficient."""
+    each = _CYCLES_PER_COEFFICIENT * model.period
+    allowed = sample.observed // each
+    if model.wanted_orders[2] == CHOOSE and allowed < MOST_SEASONAL:
+        sample.next_season = min(sample.next_season, (allowed + 1) * each)
+
+
+@helper
 def estimate(model: Arima, fit: Fitting, sample: Sample) -> int:
     model.values, model.length = sample.values, sample.length
     if model.wanted_orders[0] == CHOOSE and sample.observed < 3:
         return TOO_FEW
+    last_differences = (model.d, model.seasonal_d)
     differences = _choose_differences(model, sample)
+    _await_seasonal_terms(model, sample)
+    if last_differences != (model.d, model.seasonal_d) and sample.resumed:
+        return FAILED  # the last fits do not apply, so a fresh search has to follow
+    if not sample.resumed:
+        forget(model.last)
     usable, gappy = sample.observed - model.lost, sample.observed < sample.length
     constant = model.wanted_constant > 0 or (model.wanted_constant == CHOOSE and model.lost == 0)
     simplest = _given(model, _OPENINGS[0], int(constant))
     if usable <= sum(simplest):
         return TOO_FEW
     model.exact_gaps = gappy and (model.period <= _LONGEST_EXACT_SEARCH or 4 * differences < usable)
-    _search(model, fit, sample, simplest)
-    _try_other_starts(model, fit, sample)
+    if _search(model, fit, sample, simplest) == math.inf and sample.resumed:
+        return FAILED
+    if not sample.resumed:
+        _try_other_starts(model, fit, sample)
     model.exact_gaps = gappy
-    minimise(model, fit, 200, 1e-7)
+    minimise(model, fit, 200, RESUMED_TOLERANCE if sample.resumed else 1e-7)
     if fit.deviance == math.inf:  # the search's point is too near a unit root for the exact filter
         _start_from_white_noise(model, fit, sample)
         minimise(model, fit, 200, 1e-7)

@@ -11,12 +11,13 @@ from numpy import ndarray
 from fastcv.errors import FastcvError, check_count
 from fastcv.jit import kernel
 from fastcv.jit.buffers import empty
-from fastcv.models.base import LABELLED, Coefficient, Model
+from fastcv.models.base import LABELLED, Absorbed, Coefficient, Model
 from fastcv.models.ets.forecasts import absorb, forecast
 from fastcv.models.ets.recursion import SEASONS, Ets
-from fastcv.models.ets.search import estimate
+from fastcv.models.ets.search import FORMS, estimate
 from fastcv.models.ets.summary import EtsEstimates, summarise
 from fastcv.models.likelihood.lanes import vectors
+from fastcv.models.likelihood.last_fits import new_last_fits
 from fastcv.models.likelihood.refitting import (
     CHOOSE,
     Refitting,
@@ -41,8 +42,8 @@ class ETS(Model):
     Args:
         spec: Names the three, as in "ANN" or "MAdM". Without it, the lowest AICc chooses.
         period: The length of a season.
-        refit: In cross-validation, fit again every so many cutoffs. By default, when the history
-            has grown by half. The states are updated at every period in between.
+        refit: In cross-validation, choose and fit afresh every so many cutoffs. By default, fits
+            come as the history grows by 3%, and most start from the last one.
         name: What results call the model.
 
     Example:
@@ -97,6 +98,7 @@ class ETS(Model):
             bridges_gaps=not workspace.in_sample,
             ring=vectors(self.period),
             polynomial=vectors(self.period + 2),
+            last=new_last_fits(FORMS, parameters),
             best_start=empty(parameters),
             best_form=empty(parameters),
             **{name: empty(farthest) for name in path},
@@ -121,6 +123,10 @@ class ETS(Model):
 
     def parameters(self, estimates: EtsEstimates) -> ndarray:
         return estimates.parameters
+
+    def absorbed(self, estimates: EtsEstimates) -> Absorbed:
+        # As in R, smoothing parameters do not count. Bounded as they are, they absorb little.
+        return Absorbed(seasonal_means=estimates.season > 0)
 
     def fable_offsets(self, n: ndarray) -> tuple[ndarray | float, ndarray | float]:
         dropped = n * (1 + np.log(2 * np.pi / np.maximum(n, 1)))

@@ -12,6 +12,7 @@ from fastcv.jit import Floats, Struct, helper, inline
 from fastcv.jit.vectors import Vec, splat, where
 from fastcv.models.likelihood.algebra import root_barrier
 from fastcv.models.likelihood.lanes import add_logarithm, get, logarithms, put
+from fastcv.models.likelihood.last_fits import LastFits
 from fastcv.models.likelihood.optimiser import Fitting
 
 T = TypeVar("T", float, Vec)
@@ -41,6 +42,7 @@ class Ets(Struct):
     most_beta: float
     ring: Floats  # the seasonal states, as vectors
     polynomial: Floats
+    last: LastFits
     best_start: Floats  # points kept during the search
     best_form: Floats
     # The running filter.

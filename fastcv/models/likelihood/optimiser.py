@@ -7,11 +7,12 @@ filter runs a point in each lane at once: columns of the Jacobian, or lengths of
 
 import math
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from typing import Any
 
 import numpy as np
 
-from fastcv.jit import Floats, Ints, Struct, helper, spliced
+from fastcv.jit import Bytes, Floats, Ints, Struct, helper, spliced
 from fastcv.jit.buffers import empty, rounded_up
 from fastcv.jit.vectors import LANES, Vec, fma, ramp, splat, store, where
 from fastcv.models.likelihood.algebra import dot, factorise, solve
@@ -35,6 +36,7 @@ class Fitting(Struct):
     rows: int  # set by the filter: how many errors it wrote
     deviance: float  # at `point`; infinite where that is inadmissible
     squares: float  # Σe² there
+    stop: Bytes  # as in `Workspace`
     # The rest is indexed by varied parameter.
     size: int
     varied: Ints  # places in `point`
@@ -50,10 +52,11 @@ class Fitting(Struct):
     errors: Floats  # by row, as vectors; then the Jacobian, in groups of columns
 
 
-def new_fitting(parameters: int, rows: int) -> Fitting:
+def new_fitting(parameters: int, rows: int, stop: np.ndarray) -> Fitting:
     by_parameter = ("point", "lower", "upper", "gradient", "step", "pinned", "change")
     return Fitting(
         parameters=parameters,
+        stop=stop,
         trial=vectors(parameters),
         varied=empty(parameters, np.int64),
         curvature=empty((parameters + LANES) ** 2),
@@ -212,13 +215,19 @@ def minimiser(run_filter: Callable[[Any, Fitting, Floats], Vec]) -> Callable[...
     """
 
     @spliced
+    def evaluate(model: Any, fit: Fitting, errors: Floats) -> Vec:
+        if fit.stop[0]:
+            raise CancelledError
+        return run_filter(model, fit, errors)
+
+    @spliced
     def linearise(model: Any, fit: Fitting) -> None:
         fit.probing = True
         for start in range(0, fit.size, LANES):
             broadcast(fit)
             for i in range(start, min(start + LANES, fit.size)):
                 fit.trial[LANES * fit.varied[i] + i - start] += _NUDGE
-            _add_columns(fit, start // LANES, run_filter(model, fit, fit.errors + fit.rows * start))
+            _add_columns(fit, start // LANES, evaluate(model, fit, fit.errors + fit.rows * start))
         fit.probing = False
 
     @helper
@@ -226,7 +235,7 @@ def minimiser(run_filter: Callable[[Any, Fitting, Floats], Vec]) -> Callable[...
         """Improve `fit.point` until a step gains less than `tolerance` in deviance."""
         broadcast(fit)
         fit.deviance = math.inf
-        if _accept(fit, run_filter(model, fit, fit.errors)) < 0 or fit.size == 0:
+        if _accept(fit, evaluate(model, fit, fit.errors)) < 0 or fit.size == 0:
             return
         damping = 1e-4
         for _ in range(iterations):
@@ -238,7 +247,7 @@ def minimiser(run_filter: Callable[[Any, Fitting, Floats], Vec]) -> Callable[...
                     return
                 if gain > 0.0:
                     _try_step(fit)
-                    best = _accept(fit, run_filter(model, fit, fit.errors))
+                    best = _accept(fit, evaluate(model, fit, fit.errors))
                 if best < 0:
                     damping = max(30.0 * damping, 1e-2)
             damping = max(damping * _DAMPING_CHANGES[best], 1e-9)

@@ -13,6 +13,11 @@ from fastcv.models.whole_series import WholeSeries, is_new_series, new_whole_ser
 
 FITTED, TOO_FEW, FAILED = range(3)
 CHOOSE = -1  # in place of a part of the form that the user left open
+NEVER = 1 << 62  # in place of a count of values
+
+# By default, a fit comes when the observed values have grown by these factors. A resumed search is
+# cheap, but it stays on the peaks of the likelihood that the last fresh one found.
+_RESUME, _SEARCH_AFRESH = 1.03, 4 / 3
 
 
 class Sample(Struct):
@@ -22,8 +27,10 @@ class Sample(Struct):
     length: int
     observed: int
     positive: bool  # every y is
-    centre: float  # the mean
-    scale: float  # the mean absolute change
+    centre: float  # the mean, at the last fresh search
+    scale: float  # the mean absolute change, likewise
+    resumed: bool  # it extends the last sample, so the search may go on from the last one
+    next_season: int  # set by the search: with so many values, it may allow a new seasonal form
 
 
 class FitEstimates(Estimates):
@@ -37,7 +44,7 @@ class Refitting(Struct):
     sample: Sample
     forecasts: WholeSeries
     window: int
-    refit: int  # cutoffs between fits, or 0 to fit when the history has grown by half
+    refit: int  # cutoffs between fits, or 0 to fit as the history grows
     in_sample: bool
 
 
@@ -49,7 +56,7 @@ def refitting_forecaster(
     run: Kernel, state: Refitting, workspace: Workspace, parameters: int
 ) -> Forecaster:
     """Fill the common part of a family's `state`, for fits of up to so many parameters."""
-    state.fit = new_fitting(parameters, longest_fit(workspace))
+    state.fit = new_fitting(parameters, longest_fit(workspace), workspace.stop)
     state.sample = Sample(values=empty(longest_fit(workspace)))
     state.forecasts = new_whole_series(workspace)
     state.window, state.in_sample = workspace.window, workspace.in_sample
@@ -60,7 +67,11 @@ def refitting_forecaster(
 
 @helper
 def _standardise(sample: Sample, y: Floats, length: int) -> bool:
-    """False if the values are so large that their changes overflow."""
+    """False if the values are so large that their changes overflow.
+
+    A resumed sample keeps its units, which the last fits are in. If they no longer suit the
+    values, neither do those fits, and it is not resumed after all.
+    """
     observed, positive = 0, True
     excess, changes, previous = 0.0, 0.0, y[0]
     for t in range(length):
@@ -71,10 +82,11 @@ def _standardise(sample: Sample, y: Floats, length: int) -> bool:
             changes += abs(y[t] - previous)
             previous = y[t]
     sample.length, sample.observed, sample.positive = length, observed, positive
-    sample.centre = y[0] + excess / observed
-    sample.scale = changes / observed if changes / observed > 0.0 else abs(y[0])
-    if sample.scale == 0.0:
-        sample.scale = 1.0
+    sample.next_season = NEVER
+    scale = changes / observed if changes / observed > 0.0 else abs(y[0])
+    sample.resumed &= 0.5 * sample.scale < scale < 2.0 * sample.scale
+    if not sample.resumed:
+        sample.centre, sample.scale = y[0] + excess / observed, scale if scale else 1.0
     for t in range(length):
         sample.values[t] = (y[t] - sample.centre) / sample.scale
     return math.isfinite(sample.scale) and math.isfinite(sample.centre)
@@ -101,6 +113,7 @@ def refitter(
     """The body of a family's kernel. All of these see standardised values.
 
     - `estimate(model, fit, sample)` gives a status. It leaves the filter at the start.
+      Unless `sample.resumed`, it reads nothing that an earlier call left.
     - `absorb(model, fit, value)` filters one period. False asks for a new fit.
     - `forecast(model, lead, with_variance)` gives a mean and a variance.
     - `summarise(model, fit, sample, estimates, series)` reports the fit, and may spoil it.
@@ -120,6 +133,7 @@ def refitter(
     @spliced
     def fit_once(state: Any, series: Series) -> None:
         model, fit, sample, status = state.model, state.fit, state.sample, FAILED
+        sample.resumed = False
         if _standardise(sample, series.y, series.length):
             status = estimate(model, fit, sample)
         seen = 0
@@ -136,10 +150,26 @@ def refitter(
             summarise(model, fit, sample, kept, series.number)
 
     @spliced
+    def refit(state: Any, y: Floats, length: int, resume: bool) -> int:
+        """Fit to `y`, and filter to its end. A resumed search that fails is made afresh."""
+        model, fit, sample, status = state.model, state.fit, state.sample, FAILED
+        sample.resumed = resume
+        while _standardise(sample, y, length):
+            status = estimate(model, fit, sample)
+            if status == FITTED or not sample.resumed:
+                break
+            sample.resumed = False
+        if status == FITTED:
+            for t in range(length):
+                absorb(model, fit, sample.values[t])
+        state.forecasts.all.failed |= status == FAILED
+        return status
+
+    @spliced
     def fit_along(state: Any, series: Series) -> None:
         model, fit, sample, y = state.model, state.fit, state.sample, series.y
         status, state.forecasts.all.failed = TOO_FEW, False
-        start = seen = fitted_at = 0
+        start = seen = observed = fitted_at = searched_with = 0
         for k in range(series.cutoff_count):
             end = series_cutoff(series, k) + 1
             if state.window:
@@ -147,26 +177,25 @@ def refitter(
             while start < end and math.isnan(y[start]):
                 start += 1
             # Parameters remember every value they were fitted to, so a window that moves refits.
-            due = 0 < state.window < end
-            if status != TOO_FEW:
-                due |= k - fitted_at >= state.refit if state.refit else 2 * end >= 3 * sample.length
-            while seen < end and not due:
-                if status == FITTED:
-                    due = not absorb(model, fit, (y[seen] - sample.centre) / sample.scale)
+            afresh, grown = 0 < state.window < end, False
+            for t in range(seen, end):
+                observed += not math.isnan(y[t])
+                if status == FITTED and not afresh:
+                    afresh = not absorb(model, fit, (y[t] - sample.centre) / sample.scale)
                 elif status == TOO_FEW:
-                    due = not math.isnan(y[seen])
-                seen += 1
-            if due:
-                status, seen, fitted_at = TOO_FEW, end, k
-                if start < end:
-                    status = FAILED
-                    if _standardise(sample, y + start, end - start):
-                        status = estimate(model, fit, sample)
-                if status == FITTED:
-                    for t in range(sample.length):
-                        absorb(model, fit, sample.values[t])
-                elif status == FAILED:
-                    state.forecasts.all.failed = True
+                    afresh |= not math.isnan(y[t])
+            seen = end
+            if status != TOO_FEW and state.refit:
+                afresh |= k - fitted_at >= state.refit
+            elif status != TOO_FEW:
+                afresh |= observed >= min(_SEARCH_AFRESH * searched_with, sample.next_season)
+                grown = observed >= _RESUME * sample.observed
+            if afresh or grown:
+                resume = status == FITTED and not afresh
+                status = refit(state, y + start, end - start, resume) if start < end else TOO_FEW
+                fitted_at = k
+                if not sample.resumed:
+                    searched_with = observed
             write(state, series, k, status == FITTED)
 
     @spliced
