@@ -125,8 +125,9 @@ class ETS(Model):
         return estimates.parameters
 
     def absorbed(self, estimates: EtsEstimates) -> Absorbed:
-        # As in R, smoothing parameters do not count. Bounded as they are, they absorb little.
-        return Absorbed(seasonal_means=estimates.season > 0)
+        # Bounded as they are, smoothing parameters absorb less than ARMA terms would. In
+        # simulation, those of a form with a trend are worth one, and the others none.
+        return Absorbed(arma_terms=estimates.trend > 0, seasonal_means=estimates.season > 0)
 
     def fable_offsets(self, n: ndarray) -> tuple[ndarray | float, ndarray | float]:
         dropped = n * (1 + np.log(2 * np.pi / np.maximum(n, 1)))
