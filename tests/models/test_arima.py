@@ -234,6 +234,13 @@ def test_kpss_takes_fables_lags(n):
         assert (run(ARIMA(), y).spec[8] != "0") == (statistic > 0.463)
 
 
+def test_a_resumed_fit_stays_on_the_best_peak():
+    # For this noise, the best peak is not the one that a start from white noise finds.
+    model, y = ARIMA((1, 0, 1)), np.random.default_rng(30).normal(size=(6, 309))[5]
+    resumed = run(model, y, [299, 308]).mean[1, 0]
+    assert resumed == pytest.approx(ahead(model, y, 1)[0][0], abs=0.01)
+
+
 def test_seasonal_terms_are_tried_as_soon_as_they_are_allowed():
     model, y = ARIMA(period=12), sales(27, 80, 12)
     for n in (36, 72):

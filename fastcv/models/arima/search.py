@@ -30,6 +30,7 @@ from fastcv.models.likelihood.refitting import CHOOSE, FAILED, FITTED, TOO_FEW, 
 Form = tuple[int, int, int, int, int]  # p, q, P, Q, constant
 
 _MOST_CHOSEN, _MOST_CHOSEN_IN_ALL = 5, 6
+_MOST_CHOSEN_OF = (_MOST_CHOSEN, _MOST_CHOSEN, MOST_SEASONAL, MOST_SEASONAL)  # as in `PLACES`
 _VALUES_PER_COEFFICIENT = 10  # with fewer, AR and MA roots that nearly cancel fit the noise
 _CYCLES_PER_COEFFICIENT = 3  # of the lag that it acts at
 FORMS = (_MOST_CHOSEN + 1) ** 2 * (MOST_SEASONAL + 1) ** 2 * 2
@@ -79,29 +80,38 @@ def _near_unit_root(model: Arima, fit: Fitting) -> bool:
     return False
 
 
+@helper
+def _form_number(model: Arima) -> int:
+    """Of the adopted form, among those that the search may try. It is below `FORMS`."""
+    number = model.constant
+    for which in range(4):
+        if model.wanted_orders[which] == CHOOSE:
+            number = number * (_MOST_CHOSEN_OF[which] + 1) + orders(model)[which]
+    return number
+
+
 @spliced
 def _score(model: Arima, fit: Fitting, sample: Sample, form: Form) -> float:
     """Fit a form, and give its AICc; infinite if it is unfit, or not worth trying."""
-    index = form[4]
     room = min(max(sample.observed // _VALUES_PER_COEFFICIENT, 1), _MOST_CHOSEN_IN_ALL)
     for which in range(4):
         if model.wanted_orders[which] == CHOOSE:
-            most = _MOST_CHOSEN if which < 2 else MOST_SEASONAL
             lag = 1 if which < 2 else model.period
             supported = sample.observed // (_CYCLES_PER_COEFFICIENT * lag)
-            if not 0 <= form[which] <= min(most, room, supported):
+            if not 0 <= form[which] <= min(_MOST_CHOSEN_OF[which], room, supported):
                 return math.inf
-            index, room = index * (most + 1) + form[which], room - form[which]
+            room -= form[which]
         elif form[which] != model.wanted_orders[which]:
             return math.inf
     adopt(model, fit, form)
-    if not is_worth_trying(model.last, index) or sample.observed - model.lost < fit.size + 3:
+    number = _form_number(model)
+    if not is_worth_trying(model.last, number) or sample.observed - model.lost < fit.size + 3:
         return math.inf
-    if not recall(model.last, index, fit):
+    if not recall(model.last, number, fit):
         _start_from_white_noise(model, fit, sample)
     minimise(model, fit, 50, RESUMED_TOLERANCE if sample.resumed else 1e-3)
     score = math.inf if _near_unit_root(model, fit) else aicc(fit.deviance, fit.rows, fit.size + 1)
-    remember(model.last, index, fit, score)
+    remember(model.last, number, fit, score)
     return score
 
 
@@ -160,7 +170,6 @@ def _search(model: Arima, fit: Fitting, sample: Sample, simplest: Form) -> float
         if score < best - 1e-9:
             best, chosen, move = score, form, min(move, 0)
             copy(fit.point, model.best, fit.parameters)
-    close_search(model.last, best)
     adopt(model, fit, chosen)
     copy(model.best, fit.point, fit.parameters)
     return best
@@ -232,7 +241,8 @@ def estimate(model: Arima, fit: Fitting, sample: Sample) -> int:
     if usable <= sum(simplest):
         return TOO_FEW
     model.exact_gaps = gappy and (model.period <= _LONGEST_EXACT_SEARCH or 4 * differences < usable)
-    if _search(model, fit, sample, simplest) == math.inf and sample.resumed:
+    score = _search(model, fit, sample, simplest)
+    if score == math.inf and sample.resumed:
         return FAILED
     if not sample.resumed:
         _try_other_starts(model, fit, sample)
@@ -243,5 +253,7 @@ def estimate(model: Arima, fit: Fitting, sample: Sample) -> int:
         minimise(model, fit, 200, 1e-7)
     if fit.deviance == math.inf:
         return FAILED
+    remember(model.last, _form_number(model), fit, score)  # it may be on a better peak by now
+    close_search(model.last, score)
     restart(model, fit)
     return FITTED

@@ -169,7 +169,8 @@ def refitter(
     def fit_along(state: Any, series: Series) -> None:
         model, fit, sample, y = state.model, state.fit, state.sample, series.y
         status, state.forecasts.all.failed = TOO_FEW, False
-        start = seen = observed = fitted_at = searched_with = 0
+        start = seen = observed = 0
+        fitted_at = searched_with = 0  # `k` at the last fit, and `observed` at the last fresh one
         for k in range(series.cutoff_count):
             end = series_cutoff(series, k) + 1
             if state.window:
