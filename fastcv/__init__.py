@@ -12,6 +12,7 @@ from fastcv.schemes import CV, Future, Holdout, InSample
 
 if TYPE_CHECKING:
     from fastcv import plot
+    from fastcv.api.benchmarks import benchmarks
     from fastcv.api.coefficients import coefficients
     from fastcv.api.compare import compare
     from fastcv.api.describe import describe
@@ -30,14 +31,15 @@ __version__ = "0.1.0"
 __all__ = [
     "ARIMA", "CV", "ETS", "SES", "TSB", "Croston", "Drift", "FastcvError", "FastcvWarning",
     "Future", "Holdout", "InSample", "Mean", "Naive", "Panel", "Scale", "Trend", "Zero",
-    "coefficients", "compare", "demo_panel", "describe", "evaluate", "leaderboard", "plot",
-    "predict", "report", "score", "select",
+    "benchmarks", "coefficients", "compare", "demo_panel", "describe", "evaluate", "leaderboard",
+    "plot", "predict", "report", "score", "select",
 ]  # fmt: skip
 
 # Where the public names are. The rest are models.
 _MODULES = {
     "Panel": "panel.panel",
     "Scale": "metrics.scale",
+    "benchmarks": "api.benchmarks",
     "coefficients": "api.coefficients",
     "compare": "api.compare",
     "demo_panel": "demo",

@@ -3,6 +3,7 @@
 import sys
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -41,6 +42,7 @@ class Notices:
     def __init__(self) -> None:
         self._counts: dict[Notice, int | None] = {}  # each key has no count of its own
         self._lock = threading.Lock()
+        self.tallies: Counter[str] = Counter()  # counts that are not said
 
     def add(
         self, kind: str, count: int, unit: str, text: str, options: tuple[str, ...] = ()
@@ -48,6 +50,10 @@ class Notices:
         """Note, say, ("missing_periods", 3, "missing period", "inside series")."""
         if count:
             self.absorb([Notice(kind, text, int(count), unit, options)])
+
+    def tally(self, kind: str, count: int) -> None:
+        with self._lock:
+            self.tallies[kind] += count
 
     def remark(self, kind: str, text: str, options: tuple[str, ...] = ()) -> None:
         """Note something that has no count."""

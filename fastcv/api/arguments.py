@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
+from fastcv.api.benchmarks import Benchmarks
 from fastcv.errors import FastcvError
 from fastcv.metrics.scale import Scale
 from fastcv.models import DEFAULT, REGISTRY, Model, Models
@@ -17,7 +18,7 @@ def check_models(models: Models) -> tuple[Model, ...]:
         return DEFAULT
     several = isinstance(models, Iterable) and not isinstance(models, str)
     listed: list[Any] = list(cast(Iterable, models)) if several else [models]
-    checked = [parse_model(model) if isinstance(model, str) else model for model in listed]
+    checked = [_spelt(model) if isinstance(model, str) else model for model in listed]
     wrong = [model for model in checked if not isinstance(model, Model)]
     if wrong or not checked:
         valid = ", ".join(f"{kind.__name__}(...)" for kind in REGISTRY.values())
@@ -26,6 +27,10 @@ def check_models(models: Models) -> tuple[Model, ...]:
     if count > 1:
         raise FastcvError(f"{count} models are named {name!r}. Give each its own with name=.")
     return tuple(checked)
+
+
+def _spelt(text: str) -> Model:
+    return Benchmarks() if text.strip().lower() == "benchmarks" else parse_model(text)
 
 
 def check_scheme(scheme: Scheme, models: Sequence[Model]) -> Scheme:

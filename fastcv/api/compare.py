@@ -1,38 +1,42 @@
-"""`compare`: does a user's model beat the best benchmark, series by series?"""
+"""`compare`: does a user's model beat the benchmarks?"""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from fastcv.api import arguments
-from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
+from fastcv.api.contest_plan import (
+    ContestPlan,
+    baseline_model,
+    benchmark_error,
+    contenders,
+    contest_scoring,
+    deciding_metrics,
+)
+from fastcv.api.scoring_plan import checked_scoring, fitted_to
 from fastcv.backends import Options, open_backend
 from fastcv.engine import result_columns
-from fastcv.engine.finishing import Finisher, finish
-from fastcv.engine.scoring import BlockScorer
-from fastcv.engine.significance import benjamini_hochberg, diebold_mariano
-from fastcv.engine.traversal import OK
+from fastcv.engine.evidence import MISSING, Match
+from fastcv.engine.groups import Groups
+from fastcv.engine.pooling import SERIES
+from fastcv.engine.significance import benjamini_hochberg
+from fastcv.engine.standings import Contest, Standing, Standings
 from fastcv.errors import FastcvError
 from fastcv.forecasts import Forecasts
-from fastcv.metrics import loss_named
-from fastcv.metrics.base import Metric
 from fastcv.metrics.point import N
-from fastcv.metrics.relative import VOLUME
 from fastcv.metrics.scale import Scale
-from fastcv.metrics.ties import best, ties
-from fastcv.models import Models
-from fastcv.notices import Notices
-from fastcv.runtime import Runtime
+from fastcv.models import Model, Models
 from fastcv.schemes import CV
 
-WEIGHT = "weight"
-_COLUMNS = ("model", "benchmark", "n", "error", "benchmark_error", "skill", "p_value", "verdict")
-_CAUTIOUS = "__p_value"
-_VERDICTS = ("loses", "unclear", "beats")
+_COLUMNS = (
+    "model", "benchmark", "metric", "n", "n_missing", "error", "benchmark_error", "skill",
+    "skill_lo", "skill_hi", "p_value", "verdict", "status",
+)  # fmt: skip
+_VERDICTS = ("loses", "unclear", "beats", "untested")
 
 
 def compare(
@@ -40,7 +44,9 @@ def compare(
     forecasts: Any,
     *,
     models: Models = None,
-    metric: str = "mae",
+    baseline: Model | str | None = None,
+    metric: str | None = None,
+    by: str | Sequence[str] = "series",
     alpha: float = 0.05,
     scale: Scale = Scale(),
     cutoff: Any = None,
@@ -48,91 +54,108 @@ def compare(
     weights: bool = False,
     **options: Unpack[Options],
 ) -> pl.DataFrame:
-    """Each series' forecasts against the best of `models`, on exactly the same targets.
+    """Each of your models against the benchmarks, on exactly its own rows: a skill and a verdict.
+
+    A group's "benchmark" is the best of them over its rows, and "skill" is 1 - error /
+    benchmark_error. The "verdict" is "beats" (better than every benchmark), "loses" (worse than
+    one), "unclear" or "untested".
+
+    Args:
+        forecasts, cutoff, h: As in `score`.
+        models: The benchmarks. By default those of `benchmarks(data)`.
+        baseline: One model to measure against instead: built in, or one of your table's.
+        metric: Any loss. By default "mae", but "rmse" where demand is sparse.
+        by: The groups. [] gives the answer for the whole panel.
+        alpha: The share of verdicts across the groups that may be due to chance.
+        weights: Add a column "weight", with what each error counts for when they are pooled.
+
+    The other arguments are those of `evaluate`.
 
     Example:
         >>> import fastcv as fc
-        >>> sales = fc.demo_panel(1)
-        >>> fc.compare(sales, fc.predict(sales, fc.CV(), models="zero"))["verdict"][0]
-        'loses'
+        >>> sales = fc.demo_panel()
+        >>> mine = fc.predict(sales, fc.CV(last=52), models=fc.Mean(name="mine"))
+        >>> fc.compare(sales, mine, by=[]).select("benchmark", "verdict").row(0)
+        ('ses', 'loses')
     """
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise FastcvError(f"alpha must be between 0 and 1, not {alpha!r}.")
-    scoring = checked_scoring(CV(), arguments.check_models(models), [loss_named(metric)], scale)
+    if models is not None and baseline is not None:
+        raise FastcvError("baseline takes the place of models. Give one or the other.")
+    listed = arguments.check_models("benchmarks" if models is None else models)
+    scoring = checked_scoring(CV(), listed, deciding_metrics(metric), scale)
     backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), **options)
-    arguments.check_columns(*backend.outline.ids, *_COLUMNS, "status", *[WEIGHT] * weights)
-    scoring, user_names = fitted_to(replace(scoring, by_cutoff=True), backend)
-    return backend.run(Comparison(scoring, user_names, alpha, weights))
+    groups = Groups.parse(by, backend.outline.ids)
+    extra = ["n_series"] * groups.pool_series + ["weight"] * bool(weights)
+    arguments.check_columns(*groups.names, *_COLUMNS, *extra)
 
-
-def overall_skill(verdicts: pl.DataFrame, metric: Metric) -> dict[str, float | None]:
-    """Each model's skill over the panel, from `compare`'s table with weights."""
-
-    def pooled(name: str) -> pl.Expr:
-        return (pl.col(name) ** (1 / metric.power) * pl.col(WEIGHT)).sum() ** metric.power
-
-    ours, theirs = pooled("error"), pooled("benchmark_error")
-    skill = pl.when(ours == theirs).then(0.0).otherwise(1 - ours / theirs)
-    scored = verdicts.drop_nulls(["error", "benchmark_error"])
-    found = dict(scored.group_by("model").agg(skill).iter_rows())
-    return {name: found.get(name) for name in verdicts["model"].unique(maintain_order=True)}
+    rival = None if baseline is None else baseline_model(baseline, backend)
+    built_in = listed if rival is None else [] if isinstance(rival, int) else [rival]
+    built_in = contenders(built_in, scoring.metrics, backend)
+    scoring, names = fitted_to(replace(scoring, models=tuple(built_in)), backend, forecasts=True)
+    rivals = (rival,) if isinstance(rival, int) else range(len(names), len(names) + len(built_in))
+    matches = tuple(Match((own,), tuple(rivals)) for own in range(len(names)) if own not in rivals)
+    if not matches:
+        raise FastcvError(f"The table has no model to compare with {baseline!r}, its only one.")
+    contest = Contest(matches, groups, scoring.metrics, backend.outline.calendar)
+    return backend.run(Comparison(contest_scoring(scoring, groups), names, contest, alpha, weights))
 
 
 @dataclass(frozen=True)
-class Comparison(ScoringPlan):
+class Comparison(ContestPlan):
     alpha: float
     weights: bool
 
-    merges: ClassVar[bool] = True  # a verdict depends on the p-values of all series
+    def table(self, standings: Standings, kept: Any, keys: list[pl.Series]) -> pl.DataFrame:
+        """Without verdicts, which hang on the p-values of all groups."""
 
-    def take(self, scorer: BlockScorer, notices: Notices) -> pl.DataFrame:
-        """Until `merge`, a verdict only says which way the losses lean."""
-        (metric,), users, block = self.scoring.metrics, len(self.user_names), scorer.block
-        finisher = Finisher(scorer, list(dict.fromkeys([N, *metric.sums])))
-        status, cells = scorer.run(finisher.taker), finisher.scores()
-        self.note_unscored(scorer, status, notices)
-        sums: Any = {one: np.add.reduceat(v, scorer.first_cell[:-1]) for one, v in cells.items()}
-        error, rows = finish(metric, sums), np.arange(len(block))
-        benchmark = best(np.where(np.isfinite(error), error, np.nan)[:, users:])
-        against = np.where(benchmark >= 0, error[rows, users + benchmark], np.nan)
-        count = cells[N] if metric.count == VOLUME else metric.divisor(cells)  # type: ignore[arg-type]
-        losses = cells[metric.total] / count
-        rival = losses[
-            np.arange(len(losses)), np.repeat(users + benchmark, np.diff(scorer.first_cell))
-        ]
-        tests = [diebold_mariano(scorer, losses[:, model] - rival) for model in range(users)]
-        p_value, cautious, lean = (np.column_stack(column) for column in zip(*tests, strict=True))
-        status, benchmarks = status[:, :users], status[:, users:]
-        alone = (benchmarks != OK).all(axis=1, keepdims=True)
-        status = np.where((status == OK) & alone, benchmarks.max(axis=1, keepdims=True), status)
-        fine, error = status == OK, error[:, :users]
-        against = np.where(fine, against[:, None], np.nan)
-        for p in (p_value, cautious):
-            p[~np.isfinite(error + against)] = np.nan
-            p[(p == p) & ties(error, against)] = 1.0
-        lean[lean != np.sign(against - error)] = 0
-        names, weight = [None, *self.names[users:]], metric.divisor(sums)[:, :users]
+        def each(values: Callable[[Standing], np.ndarray]) -> np.ndarray:
+            """[group, model], from the first column of each match's, which is the user's model."""
+            found = [
+                values(standing).reshape(standings.rows, -1) for standing in standings.of_match
+            ]
+            return np.column_stack([columns[:, 0] for columns in found])[kept]
+
+        names = [self.names[match.judged[0]] for match in self.contest.matches]
+        n = each(lambda s: s.totals[N])
+        benchmark = np.column_stack(self.benchmarks_of(standings))[kept]
+        counts = {"n": n, "n_series": each(lambda s: s.totals[SERIES])}
+        if not self.contest.groups.pool_series:
+            del counts["n_series"]
+        counts["n_missing"] = each(lambda s: s.totals[MISSING])
+        numbers = {
+            "error": each(lambda s: s.error),
+            "benchmark_error": each(benchmark_error),
+            "skill": each(lambda s: s.finding.skill),
+            "skill_lo": each(lambda s: s.finding.skill_lo),
+            "skill_hi": each(lambda s: s.finding.skill_hi),
+            "p_value": each(lambda s: s.finding.p_value),
+        }
+        weight = [result_columns.numbers("weight", each(self._weight))] if self.weights else []
         return pl.DataFrame(
             [
-                *result_columns.each_model(self.user_names, block.keys.get_columns(), len(block)),
-                result_columns.labels("benchmark", names, (benchmark[:, None] + 1) * fine),
-                result_columns.integers("n", sums[N][:, :users] * fine),
-                result_columns.numbers("error", np.where(fine, error, np.nan)),
-                result_columns.numbers("benchmark_error", against),
-                result_columns.numbers("skill", 1 - error / against),
-                result_columns.numbers("p_value", p_value),
-                result_columns.labels("verdict", _VERDICTS, lean + 1),
-                result_columns.statuses(status),
-                *([result_columns.numbers(WEIGHT, weight)] if self.weights else []),
-                result_columns.numbers(_CAUTIOUS, cautious),
+                *result_columns.each_model(names, keys, len(n)),
+                result_columns.labels("benchmark", [None, *self.names], benchmark + 1),
+                self.metric_column(each(lambda s: s.choice)),
+                *(result_columns.integers(name, values) for name, values in counts.items()),
+                *(result_columns.numbers(name, values) for name, values in numbers.items()),
+                result_columns.statuses(each(lambda s: s.status)),
+                *weight,
             ]
         )
 
-    def merge(self, pieces: Iterable[pl.DataFrame], runtime: Runtime) -> pl.DataFrame:
-        rows = pl.concat(pieces, how="vertical_relaxed")
-        p_value, found = rows[_CAUTIOUS].to_numpy(), np.zeros(rows.height, bool)
-        for name in self.user_names:
-            own = (rows["model"] == name).to_numpy()
-            found[own] = benjamini_hochberg(p_value[own], self.alpha)
-        verdict = pl.when(pl.Series(found)).then("verdict").otherwise(pl.lit("unclear"))
-        return rows.with_columns(verdict=verdict).drop(_CAUTIOUS)
+    def _weight(self, standing: Standing) -> np.ndarray:
+        return self.contest.metrics[0].divisor(standing.totals)  # mae and rmse have the same
+
+    def concluded(self, table: pl.DataFrame) -> pl.DataFrame:
+        models = len(self.contest.matches)
+        p_value = table["p_value"].to_numpy().reshape(-1, models)
+        found = np.column_stack([benjamini_hochberg(own, self.alpha) for own in p_value.T]).ravel()
+        ahead = (table["error"] < table["benchmark_error"]).fill_null(False).to_numpy()
+        verdict = np.select(
+            [np.isnan(p_value.ravel()), ~found, ahead],
+            [_VERDICTS.index(name) for name in ("untested", "unclear", "beats")],
+            _VERDICTS.index("loses"),
+        )
+        column = result_columns.labels("verdict", _VERDICTS, verdict)
+        return table.insert_column(table.get_column_index("status"), column)

@@ -11,10 +11,12 @@ from fastcv.api import arguments
 from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
 from fastcv.backends import Backend, Options, open_backend
 from fastcv.engine import pooling, result_columns, sums
+from fastcv.engine.cell_groups import cell_groups
 from fastcv.engine.finishing import Finisher, Scores, finish
 from fastcv.engine.groups import Groups, families, rows_to_show
 from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.engine.traversal import OK, TOO_SHORT
+from fastcv.errors import check_choice
 from fastcv.forecasts import CUTOFF, LEAD, Forecasts
 from fastcv.metrics import metrics_named
 from fastcv.metrics.point import ZEROS, N
@@ -62,6 +64,7 @@ def score(
     *,
     metrics: str | Sequence[str] | None = None,
     by: str | Sequence[str] = "series",
+    rows: str = "shared",
     scale: Scale = Scale(),
     cutoff: Any = None,
     h: int | None = None,
@@ -73,6 +76,8 @@ def score(
         forecasts: A frame or file with the ids, the time, "cutoff", and a column for each model; or
             a "model" column and a "forecast" column.
         cutoff, h: When they were made, or how far ahead, if no column says.
+        rows: "shared" scores the models on the rows that all of them forecast, so that they
+            compare; "own" scores each on all of its own.
 
     The other arguments are those of `evaluate`.
 
@@ -83,7 +88,9 @@ def score(
         >>> fc.score([1, 2, 4, 7, 11], mine, cutoff=2, metrics="mae").select("model", "mae").row(0)
         ('mine', 1.0)
     """
+    check_choice("rows", rows, ("shared", "own"))
     scoring = checked_scoring(CV(), (), metrics_named(metrics), scale)
+    scoring = replace(scoring, own_rows=rows == "own")
     backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), **options)
     return backend.run(scores_plan(scoring, by, backend))
 
@@ -150,7 +157,7 @@ class PooledScores(_ScoresPlan):
     def take(self, scorer: BlockScorer, notices: Notices) -> dict[pooling.Scorers, sums.Sums]:
         used = [one for metric in self.scoring.metrics for one in metric.sums]
         wanted = list(dict.fromkeys([N, ZEROS, *used]))
-        pooler = pooling.Pooler(scorer, wanted, self.groups.pooling_keys(scorer))
+        pooler = pooling.Pooler(scorer, wanted, cell_groups(scorer, self.groups), count_series=True)
         found, status = pooling.pool_by_scorers(scorer, pooler)
         self.note_unscored(scorer, status, notices)
         return found

@@ -1,12 +1,13 @@
 """What the plans of the verbs that fit whole series have in common."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import polars as pl
 
 from fastcv.api import arguments
+from fastcv.api.benchmarks import expanded
 from fastcv.backends import Backend
 from fastcv.engine import scheduling
 from fastcv.engine.plan import Plan
@@ -30,7 +31,7 @@ class FittingPlan(Plan):
 
     def run_on(self, backend: Backend) -> Any:
         arguments.check_columns(*backend.outline.ids, *self.columns)
-        return backend.run(self)
+        return backend.run(replace(self, models=expanded(self.models, backend)))
 
     def run(
         self, block: Block, matched: MatchedForecasts | None, runtime: Runtime

@@ -1,32 +1,42 @@
-"""`leaderboard`: how the models stand over a whole panel."""
+"""`leaderboard`: how all models stand over a whole panel."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from fastcv.api import arguments
-from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
-from fastcv.api.select import series_badness
+from fastcv.api.contest_plan import (
+    ContestPlan,
+    baseline_model,
+    contenders,
+    contest_scoring,
+    deciding_metrics,
+)
+from fastcv.api.scoring_plan import checked_scoring, fitted_to
 from fastcv.backends import Options, open_backend
-from fastcv.engine import pooling, result_columns
-from fastcv.engine.finishing import Finisher, finish
+from fastcv.engine import result_columns
+from fastcv.engine.evidence import Match
+from fastcv.engine.finishing import finish
 from fastcv.engine.groups import Groups
-from fastcv.engine.scoring import BlockScorer
-from fastcv.engine.sums import Sums, merge
-from fastcv.engine.traversal import OK, TOO_SHORT
-from fastcv.errors import FastcvError
-from fastcv.forecasts import Forecasts
-from fastcv.metrics import loss_named, metrics_named
-from fastcv.metrics.point import MAE, N
+from fastcv.engine.pooling import SERIES
+from fastcv.engine.standings import WON, Contest, Standing, Standings
+from fastcv.errors import FastcvError, check_choice
+from fastcv.forecasts import LEAD, Forecasts
+from fastcv.metrics import metrics_named
+from fastcv.metrics.base import Metric
+from fastcv.metrics.point import N
 from fastcv.metrics.scale import Scale
-from fastcv.metrics.ties import best, ranking
-from fastcv.models import Models, Naive
-from fastcv.notices import Notices
-from fastcv.runtime import Runtime
+from fastcv.metrics.ties import ranking
+from fastcv.models import Model, Models
 from fastcv.schemes import CV, Scheme
+
+_COLUMNS = (
+    "model", "n", "n_series", "metric", "won", "benchmark", "skill", "skill_lo", "skill_hi",
+    "status",
+)  # fmt: skip
 
 
 def leaderboard(
@@ -35,121 +45,116 @@ def leaderboard(
     *,
     scheme: Scheme | None = None,
     models: Models = None,
-    metric: str = "mae",
+    baseline: Model | str | None = None,
+    metric: str | None = None,
     metrics: str | Sequence[str] = ("mae", "rmse", "mase", "wape"),
     by: str | Sequence[str] = (),
+    rows: str = "shared",
     scale: Scale = Scale(),
     cutoff: Any = None,
     h: int | None = None,
     **options: Unpack[Options],
 ) -> pl.DataFrame:
-    """Pooled metrics, the share of series "won", and "skill" against Naive; best model first.
+    """Pooled metrics, the share of series "won", and "skill" as in `compare`; best model first.
+
+    Args:
+        forecasts, cutoff, h, rows: As in `score`. Your models and the benchmarks are then judged
+            on that table's rows.
+        scheme: Without `forecasts`, how the benchmarks are tried. By default `CV()`.
+        models: The benchmarks. By default those of `benchmarks(data)`.
+        baseline: The model that skill is measured against, in place of the best benchmark.
+        metric: What ranks the models: any loss. By default "mae", but "rmse" for sparse demand.
+        metrics: Others to show.
+        by: Id columns or "h". The models are ranked in each of their groups.
+
+    The other arguments are those of `evaluate`.
 
     Example:
         >>> import fastcv as fc
-        >>> fc.leaderboard(fc.demo_panel())["model"][0]
-        'naive'
+        >>> fc.leaderboard(fc.demo_panel()).select("model", "skill").row(0)
+        ('ses', 0.0)
     """
     if forecasts is not None and scheme is not None:
         raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
-    checked = arguments.check_models(models)
-    if not any(map(_is_naive, checked)):
-        checked = arguments.check_models([*checked, Naive()])
-    names = [loss_named(metric).name, *([metrics] if isinstance(metrics, str) else metrics)]
-    scoring = checked_scoring(scheme or CV(), checked, metrics_named(names), scale)
+    check_choice("rows", rows, ("shared", "own"))
+    if forecasts is None and (cutoff is not None or h is not None or rows != "shared"):
+        raise FastcvError(
+            "cutoff, h and rows describe forecasts. Without any, use scheme=CV(h=...)."
+        )
+    listed = arguments.check_models("benchmarks" if models is None else models)
+    deciding = deciding_metrics(metric)
+    shown = tuple(dict.fromkeys([*deciding, *(metrics_named(metrics) if metrics else ())]))
+    scoring = checked_scoring(scheme or CV(), listed, shown, scale)
     table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
     backend = open_backend(data, table, **options)
-    scoring, user_names = fitted_to(scoring, backend)
-    renamed = [
-        replace(m, name=f"{m.name}_benchmark") if m.name in user_names else m for m in checked
-    ]
-    groups = Groups.parse(by, backend.outline.ids, times=())
-    shown = [one.name for one in scoring.metrics]
-    arguments.check_columns(
-        *groups.ids,
-        "model",
-        "n",
-        "n_series",
-        *shown,
-        "won",
-        "skill",
-        "skill_lo",
-        "skill_hi",
-        "status",
-    )
-    return backend.run(Leaderboard(replace(scoring, models=tuple(renamed)), user_names, groups))
+    groups = Groups.parse(by, backend.outline.ids, times=(LEAD,))
+    arguments.check_columns(*groups.names, *_COLUMNS, *(one.name for one in shown))
+
+    built_in = contenders(listed, deciding, backend)
+    rival = None if baseline is None else baseline_model(baseline, backend)
+    if isinstance(rival, Model) and rival not in built_in:
+        built_in = list(arguments.check_models([*built_in, rival]))
+    scoring, names = fitted_to(replace(scoring, models=tuple(built_in)), backend, forecasts=True)
+    if isinstance(rival, Model):
+        rival = len(names) + built_in.index(rival)
+    own_names = [replace(m, name=f"{m.name}_benchmark") if m.name in names else m for m in built_in]
+    scoring = contest_scoring(replace(scoring, models=tuple(own_names)), groups)
+    matches = _matches(len(names), len(built_in), rival, rows)
+    contest = Contest(matches, groups, scoring.metrics[: len(deciding)], backend.outline.calendar)
+    return backend.run(Leaderboard(scoring, names, contest))
 
 
-def _is_naive(model: Any) -> bool:
-    return isinstance(model, Naive) and model.period == 1
+def _matches(users: int, built_in: int, baseline: int | None, rows: str) -> tuple[Match, ...]:
+    """Benchmarks come before the user's models, so that a tie goes to them."""
+    benchmarks = tuple(range(users, users + built_in))
+    rivals = benchmarks if baseline is None else (baseline,)
+    if rows == "shared":
+        return (Match((*benchmarks, *range(users)), rivals),)
+    return tuple(Match((*benchmarks, own), rivals) for own in range(users))
 
 
 @dataclass(frozen=True)
-class Leaderboard(ScoringPlan):
-    groups: Groups
+class Leaderboard(ContestPlan):
+    """With several matches, the benchmarks are shown on the rows of the one that has most."""
 
-    merges: ClassVar[bool] = True
+    def table(self, standings: Standings, kept: Any, keys: list[pl.Series]) -> pl.DataFrame:
+        matches, users = self.contest.matches, len(self.user_names)
+        names = [*self.names[users:], *self.user_names]
+        fullest = np.argmax([one.totals[N][:, 0] for one in standings.of_match], axis=0)
 
-    @property
-    def naive(self) -> int:
-        return len(self.user_names) + list(map(_is_naive, self.scoring.models)).index(True)
+        def by_model(found: Sequence[np.ndarray]) -> np.ndarray:
+            """[group, model], from each match's [group, judged model], or its one value a group."""
+            shape = (standings.rows, len(matches[0].judged))
+            own = [np.broadcast_to(v.reshape(shape[0], -1)[:, : shape[1]], shape) for v in found]
+            if len(matches) == 1:
+                return own[0][kept]
+            benchmarks = np.stack(own)[fullest, np.arange(standings.rows), :-1]
+            return np.column_stack([benchmarks, *(values[:, -1] for values in own)])[kept]
 
-    @property
-    def order(self) -> np.ndarray:
-        """A tie goes to the benchmark."""
-        return np.roll(np.arange(len(self.names)), -len(self.user_names))
+        def each(values: Callable[[Standing], np.ndarray]) -> np.ndarray:
+            return by_model([values(standing) for standing in standings.of_match])
 
-    def take(self, scorer: BlockScorer, notices: Notices) -> dict[Any, Sums]:
-        metric = self.scoring.metrics[0]
-        finisher = Finisher(scorer, [*self.scoring.sums, *{metric, MAE}])
-        status, scores = scorer.run(finisher.taker), finisher.scores()
-        self.note_unscored(scorer, status, notices)
-        winner = best(series_badness(scores, metric)[0][:, self.order])
-        totals: Any = {one: scores[one] for one in self.scoring.sums}
-        loss = totals[metric.total]
-        totals.update(series=scores[N] > 0, own=loss * loss, joint=loss * loss[:, self.naive, None])
-        totals["won"] = np.append(self.order, -1)[winner, None] == np.arange(len(self.names))
-        each, scored = Sums(scorer.block.keys, totals), status == OK
-        return {
-            tuple(scorers): each.rows(np.flatnonzero((scored == scorers).all(axis=1))).by(
-                self.groups.ids
-            )
-            for scorers in np.unique(scored, axis=0)
-        }
+        def shown(metric: Metric) -> pl.Series:
+            return result_columns.numbers(metric.name, each(lambda s: finish(metric, s.totals)))
 
-    def merge(self, pieces: Iterable[Any], runtime: Runtime) -> pl.DataFrame:
-        from scipy.special import stdtrit
-
-        pooled = pooling.comparable(merge(pieces), self.groups.ids)
-        sums, keys = pooled.totals, pooled.keys
-        metric, series, naive = self.scoring.metrics[0], sums["series"], [self.naive]
-        with np.errstate(all="ignore"):
-            error, loss = finish(metric, sums), sums[metric.total]
-            ratio, base = error / error[:, naive], loss[:, naive]
-            # The delta method's variance of the log of a ratio of two sums over series.
-            scatter = (
-                sums["own"] / loss**2
-                - 2 * sums["joint"] / (loss * base)
-                + sums["own"][:, naive] / base**2
-            )
-            deviation = metric.power * np.sqrt(np.maximum(scatter, 0) * series / (series - 1))
-            deviation[:, naive] = 0.0
-            spread = np.exp(stdtrit(series - 1, 0.975) * deviation)
-            table = pl.DataFrame(
-                [
-                    *result_columns.each_model(self.names, keys.get_columns(), len(series)),
-                    result_columns.integers("n", sums[N]),
-                    result_columns.integers("n_series", series),
-                    *(
-                        result_columns.numbers(m.name, finish(m, sums))
-                        for m in self.scoring.metrics
-                    ),
-                    result_columns.numbers("won", sums["won"] / series),
-                    result_columns.numbers("skill", 1 - ratio),
-                    result_columns.numbers("skill_lo", 1 - ratio * spread),
-                    result_columns.numbers("skill_hi", 1 - ratio / spread),
-                    result_columns.statuses(np.where(sums[N] > 0, OK, TOO_SHORT)),
-                ]
-            )
-        places = self.order[ranking(error[:, self.order])]
-        return table[(places + len(self.names) * np.arange(len(places))[:, None]).ravel()]
+        error, skill = each(lambda s: s.error), each(lambda s: s.finding.skill)
+        series = each(lambda s: s.totals[SERIES])
+        benchmark = by_model(self.benchmarks_of(standings))
+        table = pl.DataFrame(
+            [
+                *result_columns.each_model(names, keys, len(error)),
+                result_columns.integers("n", each(lambda s: s.totals[N])),
+                result_columns.integers("n_series", series),
+                self.metric_column(each(lambda s: s.choice)),
+                *map(shown, self.scoring.metrics),
+                result_columns.numbers("won", each(lambda s: s.totals[WON]) / series),
+                result_columns.labels("benchmark", [None, *self.names], benchmark + 1),
+                result_columns.numbers("skill", skill),
+                result_columns.numbers("skill_lo", each(lambda s: s.finding.skill_lo)),
+                result_columns.numbers("skill_hi", each(lambda s: s.finding.skill_hi)),
+                result_columns.statuses(each(lambda s: s.status)),
+            ]
+        )
+        # Errors on different rows do not compare, but skills do.
+        order = ranking(error if len(matches) == 1 else 1 - skill)
+        return table[(order + len(names) * np.arange(len(order))[:, None]).ravel()]

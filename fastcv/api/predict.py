@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.api import arguments
+from fastcv.api.benchmarks import expanded
 from fastcv.backends import Backend, Options, open_backend
 from fastcv.columns.lookup import series_numbers
 from fastcv.engine import result_columns, scheduling
@@ -52,6 +53,7 @@ def predict(
     checked, widths = arguments.check_models(models), _checked_levels(levels)
     arguments.check_scheme(scheme, checked)
     backend = open_backend(data, **options)
+    arguments.check_scheme(scheme, checked := expanded(checked, backend))
     chosen = None if winners is None else _read_winners(winners, checked, backend)
     plan, outline = Prediction(scheme, checked, widths, chosen), backend.outline
     arguments.check_columns(*outline.ids, outline.time, outline.value, *plan.own_columns)

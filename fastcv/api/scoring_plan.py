@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from fastcv.api import arguments
+from fastcv.api.benchmarks import expanded
 from fastcv.backends import Backend
 from fastcv.engine import result_columns
 from fastcv.engine.plan import Plan
 from fastcv.engine.scoring import BlockScorer, Scoring, score_blocks
-from fastcv.engine.user_models import check_bounds
+from fastcv.engine.traversal import OK
+from fastcv.engine.user_models import check_bounds, lacking_rows
 from fastcv.errors import FastcvError
 from fastcv.forecasts import MatchedForecasts
 from fastcv.metrics.base import Metric
@@ -21,6 +23,8 @@ from fastcv.notices import Notices
 from fastcv.panel.block import Block
 from fastcv.runtime import Runtime
 from fastcv.schemes import InSample, Scheme
+
+_SHARED, _UNSHARED = "shared_forecasts", "unshared_forecasts"
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,28 @@ class ScoringPlan(Plan):
         raise NotImplementedError
 
     def note_unscored(self, scorer: BlockScorer, status: np.ndarray, notices: Notices) -> None:
-        if self.user_names:
-            unmatched = (scorer.cutoffs.count == 0) & (scorer.block.infinite == 0)
-            notices.add("no_forecast", unmatched.sum(), "series", "with no forecast to score")
-            status = status[~unmatched]
-        result_columns.note_unscored(status, notices)
+        """`status` is [series, model]."""
+        if scorer.table is None:
+            return result_columns.note_unscored(status, notices)
+        infinite = scorer.block.infinite > 0
+        result_columns.note_unscored(status[infinite], notices)
+        unscored = ~infinite & (status != OK).all(axis=1)
+        notices.add("no_forecast", unscored.sum(), "series", "with no forecast to score")
+        for model in scorer.supplied:
+            text = f"of {model.name} left out, being null or infinite"
+            notices.add("missing_forecasts", len(lacking_rows(model)), "forecast", text)
+        shared, unshared = scorer.user_forecasts
+        notices.tally(_SHARED, shared)
+        notices.add(_UNSHARED, unshared, "forecast", "left out, in rows that another model lacks")
+
+    def conclude(self, notices: Notices) -> None:
+        if notices.count(_UNSHARED) and not notices.tallies[_SHARED]:
+            raise FastcvError(
+                f"No row has a forecast from each of {', '.join(self.user_names)}, so they cannot "
+                'be scored on the same rows. Give rows="own", or choose some with columns=.',
+                kind="no_shared_rows",
+                options=("rows", "columns"),
+            )
 
 
 def checked_scoring(
@@ -61,16 +82,24 @@ def checked_scoring(
     return Scoring(scheme, tuple(models), tuple(metrics), arguments.check_scale(scale))
 
 
-def fitted_to(scoring: Scoring, backend: Backend) -> tuple[Scoring, tuple[str, ...]]:
-    """The scoring of these inputs, and the names of the user's models."""
+def fitted_to(
+    scoring: Scoring, backend: Backend, *, forecasts: bool = False
+) -> tuple[Scoring, tuple[str, ...]]:
+    """The scoring of these inputs, and the names of the user's models.
+
+    With `forecasts`, a table of fitted values will not do.
+    """
     layout, notices = backend.outline.layout, backend.runtime.notices
+    if (models := expanded(scoring.models, backend)) != scoring.models:
+        arguments.check_scheme(scoring.scheme, models)
+        scoring = replace(scoring, models=models)
     if scoring.needs_spread:
         arguments.note_no_intervals(scoring.scheme, scoring.models, notices)
     if layout is None:
         return scoring, ()
     check_bounds(layout.models, list(scoring.added_up), notices)
     if layout.in_sample:
-        if scoring.models:
+        if forecasts:
             raise FastcvError("These are fitted values (h is null). Give forecasts, with cutoffs.")
         scoring = replace(scoring, scheme=InSample())
     return scoring, tuple(model.name for model in layout.models)

@@ -13,13 +13,13 @@ from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
 from fastcv.backends import Options, open_backend
 from fastcv.engine import result_columns
 from fastcv.engine.criteria import CRITERIA, comparable_criterion
-from fastcv.engine.finishing import Finisher, Scores
+from fastcv.engine.finishing import Finisher
 from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.sparsity import sparse_series
 from fastcv.engine.traversal import OK, TOO_SHORT
 from fastcv.errors import FastcvError
 from fastcv.metrics import metric_named
-from fastcv.metrics.base import Metric
-from fastcv.metrics.point import MAE, N
+from fastcv.metrics.point import MAE, RMSE, N
 from fastcv.metrics.scale import Scale
 from fastcv.metrics.ties import best, ties
 from fastcv.models import Models
@@ -27,7 +27,7 @@ from fastcv.notices import Notices
 from fastcv.panel.block import Block
 from fastcv.schemes import CV, InSample, Scheme
 
-_COLUMNS = ("model", "error", "runner_up", "margin", "n", "status")
+_COLUMNS = ("model", "metric", "error", "runner_up", "margin", "n", "status")
 _UNSTATED = CV()
 
 
@@ -36,16 +36,18 @@ def select(
     scheme: Scheme = _UNSTATED,
     *,
     models: Models = None,
-    metric: str = "mae",
+    metric: str | None = None,
     scale: Scale = Scale(),
     **options: Unpack[Options],
 ) -> pl.DataFrame:
     """Each series' best model, the runner-up, and the margin between them.
 
     A tie goes to the earlier model. To forecast with each winner, pass the result to `predict`.
+    The winner's "error" flatters it, as it won on those very errors. `Best` gives a fair figure.
 
     Args:
-        metric: Any metric; or "aic", "aicc" or "bic", which judge the fit in sample.
+        metric: Any metric; or "aic", "aicc" or "bic", which judge the fit in sample. By default
+            "mae", but "rmse" for a series of which a third or more is zeros.
 
     The other arguments are those of `evaluate`.
 
@@ -65,33 +67,34 @@ def select(
                 f"{lacking[0]} has no likelihood, so no {name}. Use a metric like mae."
             )
         return CriterionSelection(checked, name).run_on(open_backend(data, **options))
-    scoring = checked_scoring(scheme, checked, [metric_named(name, CRITERIA)], scale)
+    metrics = [MAE, RMSE] if metric is None else [metric_named(name, CRITERIA)]
+    scoring = checked_scoring(scheme, checked, metrics, scale)
     backend = open_backend(data, **options)
     arguments.check_columns(*backend.outline.ids, *_COLUMNS)
     return backend.run(Selection(*fitted_to(scoring, backend)))
 
 
-def series_badness(scores: Scores, metric: Metric) -> tuple[np.ndarray, int]:
-    """What each series' models are ranked by; and in how many MAE has to stand in."""
-    badness, undefined = metric.badness(scores[metric]).copy(), ~np.isfinite(scores[metric])
-    if not undefined.any():
-        return badness, 0
-    badness[undefined] = np.nan
-    stuck = undefined.all(axis=1) & scores[N].any(axis=1)
-    badness[stuck] = scores[MAE][stuck]
-    return badness, int(stuck.sum())
-
-
 class Selection(ScoringPlan):
+    """By one metric; or by the second of two, in sparse series."""
+
     def take(self, scorer: BlockScorer, notices: Notices) -> pl.DataFrame:
-        (metric,) = self.scoring.metrics
-        finisher = Finisher(scorer, list(dict.fromkeys([metric, MAE])), counts=[N])
+        metrics, block = self.scoring.metrics, scorer.block
+        finisher = Finisher(scorer, list(dict.fromkeys([*metrics, MAE])), counts=[N])
         status, scores = scorer.run(finisher.taker), finisher.scores()
         self.note_unscored(scorer, status, notices)
-        badness, stuck = series_badness(scores, metric)
-        text = f"ranked by mae, where {metric.name} is undefined"
-        notices.add("ranked_by_mae", stuck, "series", text)
-        return _winners(scorer.block, self.names, scores[metric], badness, scores[N], status)
+        sparse = sparse_series(block) if len(metrics) > 1 else np.zeros(len(block), bool)
+        error = scores[metrics[0]]
+        if sparse.any():
+            error = np.where(sparse[:, None], scores[metrics[-1]], error)
+        badness = metrics[0].badness(error).copy()
+        if (undefined := ~np.isfinite(error)).any():
+            badness[undefined] = np.nan
+            stuck = undefined.all(axis=1) & scores[N].any(axis=1)
+            badness[stuck] = scores[MAE][stuck]
+            text = f"ranked by mae, where {metrics[0].name} is undefined"
+            notices.add("ranked_by_mae", stuck.sum(), "series", text)
+        metric = result_columns.labels("metric", [one.name for one in metrics], sparse)
+        return _winners(block, self.names, metric, error, badness, scores[N], status)
 
 
 @dataclass(frozen=True)
@@ -103,12 +106,14 @@ class CriterionSelection(FittingPlan):
     def rows(self, block: Block, notices: Notices) -> pl.DataFrame:
         value, n, status = comparable_criterion(block, self.models, self.criterion)
         result_columns.note_unscored(status, notices)
-        return _winners(block, self.names, value, value.copy(), n, status)
+        metric = result_columns.cycled("metric", [self.criterion], len(block))
+        return _winners(block, self.names, metric, value, value.copy(), n, status)
 
 
 def _winners(
     block: Block,
     names: Sequence[str],
+    metric: pl.Series,
     error: np.ndarray,
     badness: np.ndarray,
     n: np.ndarray,
@@ -126,6 +131,7 @@ def _winners(
         [
             *block.keys,
             result_columns.labels("model", [None, *names], winner + 1),
+            metric,
             result_columns.numbers("error", own_error),
             result_columns.labels("runner_up", [None, *names], second + 1),
             result_columns.numbers("margin", margin),

@@ -53,6 +53,7 @@ class LocalBackend(Backend):
                 yield plan.merge(self._pieces(plan), self.runtime)
             else:
                 yield from self._pieces(plan)
+        plan.conclude(self.runtime.notices)
         self.runtime.notices.warn()
 
     def _pieces(self, plan: Plan) -> Iterator[Any]:

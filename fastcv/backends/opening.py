@@ -16,7 +16,12 @@ from fastcv.runtime import Runtime
 def open_backend(
     data: Any, forecasts: Forecasts | None = None, **options: Unpack[Options]
 ) -> Backend:
-    """Read the inputs, and settle the calendar and the layout of the forecasts."""
+    """Read the inputs, and settle the calendar and the layout of the forecasts.
+
+    A backend in the place of `data` is passed through, so that several verbs can share one reading.
+    """
+    if isinstance(data, Backend):
+        return data
     if unknown := [name for name in options if name not in Options.__annotations__]:
         raise FastcvError(
             f"There is no option {unknown[0]!r}. Beside its own arguments, every verb takes "

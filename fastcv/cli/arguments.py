@@ -14,7 +14,7 @@ from fastcv.metrics import metric_named
 from fastcv.metrics.scale import Scale
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 
-_AS_TYPED = ("metric", "metrics", "alpha", "criteria", "winners", "title")
+_AS_TYPED = ("metric", "metrics", "alpha", "criteria", "winners", "title", "baseline", "rows")
 _CV = ("h", "init", "step", "last", "cutoffs", "window", "gap", "total")
 
 
@@ -40,6 +40,8 @@ def verb_arguments(args: Namespace) -> dict[str, Any]:
         arguments["levels"] = _levels(args.levels)
     if math.isnan(getattr(args, "fail_under", None) or 0):
         raise FastcvError("--fail-under takes a number, like 0.")
+    if getattr(args, "allow_missing", False) and args.fail_under is None:
+        raise FastcvError("--allow-missing is for the gate. Add --fail-under SKILL.")
     return arguments
 
 

@@ -2,17 +2,20 @@
 
 import contextlib
 import sys
+import warnings
 from argparse import Namespace
 from typing import Any
 
 import polars as pl
 
 import fastcv
+from fastcv.backends import Options, open_backend
 from fastcv.cli import gate
 from fastcv.cli.arguments import panel_arguments, verb_arguments
 from fastcv.cli.terminal import as_table
 from fastcv.engine.warmup import compiling_ahead, warm_up
-from fastcv.errors import FastcvError
+from fastcv.errors import FastcvError, FastcvWarning
+from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
 from fastcv.panel.panel import Panel, files_of
 
@@ -60,9 +63,15 @@ def _check_output(args: Namespace) -> None:
 def _compare_and_gate(panel: Panel, arguments: dict[str, Any], args: Namespace) -> str | None:
     if args.output:
         outputs.check_not_input(args.output, [*panel.files, *files_of(arguments["forecasts"])])
-    verdicts = fastcv.compare(panel, **arguments, weights=True)
-    _show(verdicts.drop("weight"), args.output)
-    return gate.failure(verdicts, args.metric or "mae", args.fail_under)
+    table = Forecasts.of(arguments["forecasts"], arguments.get("cutoff"), arguments.get("h"))
+    resources = {name: arguments[name] for name in Options.__annotations__ if name in arguments}
+    inputs = open_backend(panel, table, **resources)  # read once, as either may be a pipe
+    overall = verdicts = fastcv.compare(inputs, **arguments)
+    _show(verdicts, args.output)
+    if arguments.get("by") != []:
+        with warnings.catch_warnings(action="ignore", category=FastcvWarning):  # just given
+            overall = fastcv.compare(inputs, **{**arguments, "by": []})
+    return gate.failure(overall, args.fail_under, args.allow_missing)
 
 
 def _show(result: pl.DataFrame, output: str | None) -> None:

@@ -2,16 +2,20 @@
 
 import polars as pl
 
-from fastcv.api.compare import overall_skill
-from fastcv.metrics import metric_named
+MOST_MISSING = 0.01  # of the table's rows; or a model could pass by leaving out its worst
 
 
-def failure(verdicts: pl.DataFrame, metric: str, least: float) -> str | None:
-    """Why the gate fails, if it does. `verdicts` is the result of `compare`, with weights."""
+def failure(overall: pl.DataFrame, least: float, allow_missing: bool) -> str | None:
+    """Why the gate fails, if it does. `overall` is the result of `compare` with `by=[]`."""
     reasons = []
-    for model, skill in overall_skill(verdicts, metric_named(metric)).items():
-        if skill is None:
+    for model, skill, n, missing in overall.select("model", "skill", "n", "n_missing").rows():
+        if not n:
             reasons.append(f"{model} has no row that could be compared")
+        elif skill is None:
+            reasons.append(f"{model} has no skill, as a benchmark is exact or has no error defined")
         elif skill < least:
             reasons.append(f"{model} has skill {skill:.4f}, which is under {least:g}")
+        if n and missing > MOST_MISSING * (n + missing) and not allow_missing:
+            share = f"{missing:,} of its {n + missing:,} rows"
+            reasons.append(f"{model} has no forecast in {share} (--allow-missing lets that pass)")
     return f"failed: {'; '.join(reasons)}." if reasons else None

@@ -36,7 +36,8 @@ def add_models(parser: Parser) -> None:
 def _models_help() -> str:
     from fastcv.models import REGISTRY
 
-    return f"{', '.join(REGISTRY)}; with arguments like naive:period=52; repeat for several"
+    names = ", ".join(REGISTRY)
+    return f"{names} or benchmarks; with arguments like naive:period=52; repeat for several"
 
 
 def add_scheme(parser: Parser) -> None:
@@ -87,11 +88,29 @@ def _metrics_help() -> str:
 
 
 def add_deciding_metric(parser: Parser) -> None:
-    parser.add_argument("--metric", help="the metric that ranks the models (mae)")
+    parser.add_argument(
+        "--metric", help="the metric that ranks the models (mae, or rmse for sparse demand)"
+    )
 
 
 def add_by(parser: Parser) -> None:
     add_list(parser, "--by", help="series, h, cutoff or an id column; panel pools everything")
+
+
+def add_baseline(parser: Parser) -> None:
+    parser.add_argument(
+        "--baseline",
+        metavar="MODEL",
+        help="measure skill against this one model, built in or yours (the best benchmark)",
+    )
+
+
+def add_rows(parser: Parser) -> None:
+    parser.add_argument(
+        "--rows",
+        choices=("shared", "own"),
+        help="score your models on the rows that all of them have, or each on its own (shared)",
+    )
 
 
 def add_by_ids(parser: Parser) -> None:
@@ -122,7 +141,10 @@ def add_gate(parser: Parser) -> None:
         "--fail-under",
         type=float,
         metavar="SKILL",
-        help="exit 1 if a model's skill over the panel is lower",
+        help="exit 1 if a model's skill over the panel is lower, or it lacks over 1%% of the rows",
+    )
+    parser.add_argument(
+        "--allow-missing", action="store_true", help="let a model pass that lacks more rows"
     )
 
 

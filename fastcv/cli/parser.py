@@ -37,6 +37,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
         [
             add_forecasts,
             add_lead,
+            options.add_rows,
             options.add_metrics,
             options.add_by,
             options.add_scale,
@@ -52,7 +53,9 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             add_forecasts,
             add_lead,
             options.add_models,
+            options.add_baseline,
             options.add_deciding_metric,
+            options.add_by,
             options.add_alpha,
             options.add_gate,
             options.add_scale,
@@ -62,7 +65,9 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
         "rank the models over the panel",
         [
             add_forecasts,
+            options.add_rows,
             options.add_models,
+            options.add_baseline,
             options.add_deciding_metric,
             options.add_shown_metrics,
             options.add_by_ids,

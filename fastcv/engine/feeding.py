@@ -10,6 +10,7 @@ from fastcv.models.tiles import Tile
 class Feeder(Struct):
     """A model has one cell in a series; or one for each lead, each cutoff, or both (by lead)."""
 
+    own_rows: bool  # each model is scored on all its own targets, and not just on shared ones
     by_lead: bool
     by_cutoff: bool
     along_leads: bool  # in this series, a run is the leads of one cutoff, and not the reverse

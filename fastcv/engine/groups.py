@@ -51,14 +51,6 @@ class Groups:
         ]
         return series, columns
 
-    def pooling_keys(self, scorer: BlockScorer) -> list[pl.Series]:
-        """Each cell's group. A cell without a cutoff is empty, so any group will do for it."""
-        series, times = self.of_cells(scorer)
-        ids = [scorer.block.keys[name] for name in self.ids]
-        if len(series) > len(scorer.block):
-            ids = [column.gather(series) for column in ids]
-        return [*ids, *(column.fill_null(strategy="zero") for column in times)]
-
 
 def rows_to_show(
     family: np.ndarray, times: list[pl.Series], n: np.ndarray

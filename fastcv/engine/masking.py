@@ -18,6 +18,9 @@ class Masking(Struct):
     traversal: Traversal
     feeder: Feeder
     user_models: int  # they come first
+    # Of their forecasts, where there are several models, how many are scored and how many not:
+    shared_forecasts: int
+    unshared_forecasts: int
     across: list[Forecast]  # for each model: room for one cutoff's leads, side by side
     # For the run in hand:
     wanted: Floats  # its actuals
@@ -57,21 +60,9 @@ def _forecast_of(state: Masking, model: int, j: int) -> tuple[Forecast, int]:
 
 
 @inline
-def _keep_users_rows(state: Masking, count: int, j: int) -> None:
-    """Benchmarks are judged only on rows that the user's table has."""
-    for k in range(0, count, LANES):
-        offered = splat(0.0)
-        for model in range(state.user_models):
-            if state.traversal.entrants[model].active:
-                forecast, start = _forecast_of(state, model, j)
-                offered += present(load(forecast.mean, start + k))
-        store(state.wanted, k, where(offered > 0.0, load(state.wanted, k), np.nan))
-
-
-@inline
 def _shared_actuals(state: Masking, count: int, j: int) -> Floats:
-    """Count each model's reach. In sample, each keeps its own rows."""
-    traversal, kept = state.traversal, state.wanted
+    """The actuals that every model forecast, unless each keeps its own. Count their reach."""
+    traversal, kept, users, offered = state.traversal, state.wanted, 0, 0
     for model in range(traversal.models):
         entrant, reach = traversal.entrants[model], splat(0.0)
         if entrant.active:
@@ -81,7 +72,15 @@ def _shared_actuals(state: Masking, count: int, j: int) -> Floats:
                 reach += where(mean == mean, present(load(state.wanted, k)), 0.0)
                 store(state.shared, k, where(mean == mean, load(kept, k), np.nan))
             entrant.reach += int(total(reach))
-            kept = state.wanted if traversal.in_sample else state.shared
+            kept = state.wanted if state.feeder.own_rows else state.shared
+            if model < state.user_models:
+                users, offered = users + 1, offered + int(total(reach))
+    if users > 1 and not state.feeder.own_rows:
+        shared = splat(0.0)
+        for k in range(0, count, LANES):
+            shared += present(load(kept, k))
+        state.shared_forecasts += users * int(total(shared))
+        state.unshared_forecasts += offered - users * int(total(shared))
     return kept
 
 
@@ -102,8 +101,6 @@ def _score_run(state: Masking, count: int, j: int, cell: int) -> int:
     """Score `wanted` where all models have a forecast. Return the last such place, or -1."""
     traversal, feeder = state.traversal, state.feeder
     store(state.wanted, count, np.nan)
-    if state.user_models:
-        _keep_users_rows(state, count, j)
     actual = _shared_actuals(state, count, j)
     _set_targets(state, feeder.run, actual, count)
     for model in range(traversal.models):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Protocol
 import polars as pl
 
 from fastcv.forecasts import MatchedForecasts
+from fastcv.notices import Notices
 from fastcv.panel.block import Block
 from fastcv.runtime import Runtime
 
@@ -30,6 +31,10 @@ class Plan(Protocol):
     def merge(self, pieces: Iterable[Any], runtime: Runtime) -> pl.DataFrame:
         """The result. The pieces are made as they are asked for, in a repeatable order."""
         raise TypeError(f"{type(self).__name__} does not merge.")
+
+    def conclude(self, notices: Notices) -> None:
+        """Raise what only all blocks together can show. It is not called on a cluster."""
+        return
 
     def result_bytes(self, block: Block) -> float:
         """The size of this block's result rows, if they may be too many to hold."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from fastcv.engine.cell_groups import CellGroups
 from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.sums import Sums, number_groups
 from fastcv.engine.traversal import OK
@@ -23,50 +24,61 @@ class PooledSum(Struct):
 
 
 class Pool(Struct):
-    group: Ints  # of each cell of the block
+    first_stretch: Ints  # these four are as in `CellGroups`
+    cell: Ints
+    size: Ints
+    group: Ints
     group_count: int
+    needs_all_models: bool  # to have scored a series
     sums: list[PooledSum]
     sum_count: int
-    series: PooledSum
+    series: PooledSum  # counts the cells that have errors
 
 
 @kernel
 def _pool(cells: Cells, pool: Pool) -> None:
-    """Add a series that all its models scored. Its cutoffs mostly have consecutive groups."""
-    group, stride, start = pool.group + cells.earlier, cells.cell_stride, 0
-    while cells.all_scored and start < cells.count:
-        size = 1
-        while start + size < cells.count and group[start + size] == group[start] + size:
-            size += 1
+    if pool.needs_all_models and not cells.all_scored:
+        return
+    number, stride = cells.series.number, cells.cell_stride
+    for stretch in range(pool.first_stretch[number], pool.first_stretch[number + 1]):
+        size = pool.size[stretch]
         for model in range(cells.models):
-            source = model * cells.model_stride + start * stride
-            target = model * pool.group_count + group[start]
-            for number in range(pool.sum_count):
-                own, pooled = pool.sums[number].cells + source, pool.sums[number].groups + target
+            source = model * cells.model_stride + pool.cell[stretch] * stride
+            target = model * pool.group_count + pool.group[stretch]
+            for one in range(pool.sum_count):
+                own, pooled = pool.sums[one].cells + source, pool.sums[one].groups + target
                 for k in range(size):
                     pooled[k] += own[k * stride]
-            n, series = pool.series.cells + source, pool.series.groups + target
-            for k in range(size):
-                series[k] += 1.0 if n[k * stride] > 0.0 else 0.0
-        start += size
+            if pool.series:
+                n, series = pool.series.cells + source, pool.series.groups + target
+                for k in range(size):
+                    series[k] += 1.0 if n[k * stride] > 0.0 else 0.0
 
 
 class Pooler:
-    """Takes sums away from a scorer, added up by `keys`, which have a row for each cell."""
+    """Takes sums away from a scorer, added up by group."""
 
     def __init__(
-        self, scorer: BlockScorer, wanted: Sequence[Sum], keys: Sequence[pl.Series]
+        self, scorer: BlockScorer, wanted: Sequence[Sum], groups: CellGroups, *, count_series: bool
     ) -> None:
-        self._keys, group = number_groups(keys, int(scorer.first_cell[-1]))
-        groups = self._keys.height or 1
-        self._names = [*wanted, SERIES]
-        self._table = np.zeros((len(self._names), len(scorer.models), groups))
-        *sums, series = (
+        self._keys, self._names = groups.keys, [*wanted, *[SERIES] * count_series]
+        self._table = np.zeros((len(self._names), len(scorer.models), groups.keys.height or 1))
+        sums = [
             PooledSum(cells=scorer.sums[one], groups=pooled)
-            for one, pooled in zip([*wanted, N], self._table, strict=True)
+            for one, pooled in zip([*wanted, N], self._table, strict=False)
+        ]
+        state = Pool(
+            first_stretch=groups.first_stretch,
+            cell=groups.cell,
+            size=groups.size,
+            group=groups.group,
+            group_count=self._table.shape[2],
+            needs_all_models=scorer.table is None or scorer.cutoffs.in_sample,
+            sums=sums,
+            sum_count=len(wanted),
+            series=sums[-1] if count_series else None,
         )
-        state = Pool(group=group, group_count=groups, sums=sums, sum_count=len(sums), series=series)
-        self.taker = _pool.bound(state)
+        self.needs_all_models, self.taker = state.needs_all_models, _pool.bound(state)
 
     def take(self) -> Sums:
         """What has been added since the last time, as [group, model]."""
@@ -82,7 +94,7 @@ def pool_by_scorers(scorer: BlockScorer, pooler: Pooler) -> tuple[dict[Scorers, 
     """
     status = scorer.run(pooler.taker)
     found = {(True,) * status.shape[1]: pooler.take()}
-    scored = status == OK
+    scored = (status == OK) | (not pooler.needs_all_models)
     for scorers in np.unique(scored[scored.any(axis=1) & ~scored.all(axis=1)], axis=0):
         scorer.run(pooler.taker, enabled=scored & (scored == scorers).all(axis=1, keepdims=True))
         found[tuple(scorers.tolist())] = pooler.take()

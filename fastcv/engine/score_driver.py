@@ -16,7 +16,7 @@ from fastcv.jit import Bound, Floats, Ints, Struct, call, inline, kernel
 from fastcv.jit.vectors import LANES, store
 from fastcv.metrics.ties import Rounding, forgive_rounding, rounding_of
 
-# Out of sample, models are scored on the targets that all of them forecast. One that reaches less
+# Out of sample, built-in models are scored on the targets that all forecast. One that reaches less
 # than this share of another's targets is too short for the series, and holds nobody back.
 LEAST_REACH = 0.25
 _NOTHING_SCORED = -2  # in sample, the first cutoff is -1
@@ -26,6 +26,9 @@ class ScoreDriver(Struct):
     feeder: Feeder
     first_cell: Ints  # of each series, and one past the last
     wants_sequences: bool
+    keeps_all: (
+        bool  # no model is too short: a user's table is scored on all the rows that they share
+    )
     gapless: bool  # every model is, and totals are not wanted
     score_masked: Bound  # left out where the block cannot need it, so that it is not compiled
     find_window_scales: Bound
@@ -36,6 +39,7 @@ class ScoreDriver(Struct):
     after_series: list[Bound]  # kernels of `Cells`; the last of them take the results away
     after_count: int
     status: Ints  # [series, model]
+    failed_series: int  # in which a model was scored although a fit failed
 
 
 @inline
@@ -77,7 +81,7 @@ def _score_complete(traversal: Traversal, feeder: Feeder, j: int) -> None:
     losses = feeder.losses if run.separate else feeder.complete_losses
     for model in range(traversal.models):
         entrant, forecast = traversal.entrants[model], traversal.entrants[model].forecast
-        skip = entrant.warm_up if traversal.in_sample else longest_warm_up
+        skip = entrant.warm_up if feeder.own_rows else longest_warm_up
         if entrant.active:
             entrant.reach += count - entrant.warm_up
         if entrant.active and skip < count:
@@ -110,18 +114,18 @@ def _score_series(traversal: Traversal, driver: ScoreDriver) -> None:
 
 
 @inline
-def _drop_short_models(traversal: Traversal) -> bool:
+def _drop_short_models(traversal: Traversal, own_rows: bool) -> bool:
     """Stop scoring models that reach too few targets. Return whether they held others back."""
     most, dropped = 0, False
     for model in range(traversal.models):
         most = max(most, traversal.entrants[model].reach)
-    least = 1.0 if traversal.in_sample else max(LEAST_REACH * most, 1.0)
+    least = 1.0 if own_rows else max(LEAST_REACH * most, 1.0)
     for model in range(traversal.models):
         entrant = traversal.entrants[model]
         if entrant.active and entrant.reach < least:
             entrant.active, dropped = False, True
         entrant.reach = 0
-    return dropped and most > 0 and not traversal.in_sample
+    return dropped and most > 0 and not own_rows
 
 
 @kernel
@@ -132,14 +136,16 @@ def score(traversal: Traversal, driver: ScoreDriver) -> None:
         _lay_out_cells(traversal, driver, number)
         while True:
             _score_series(traversal, driver)
-            if not _drop_short_models(traversal):
+            if driver.keeps_all or not _drop_short_models(traversal, driver.feeder.own_rows):
                 break
         cells.rounding = rounding_of(cells.series) if usable else 0.0
         forgive_rounding(cells, driver.rounding)
-        cells.all_scored = usable
+        cells.all_scored, failed = usable, False
         for model in range(traversal.models):
             status = status_of(traversal, model, cells.last_scored > _NOTHING_SCORED)
             driver.status[number * traversal.models + model] = status
             cells.all_scored &= status == OK or not is_enabled(traversal, number, model)
+            failed |= status == OK and traversal.entrants[model].forecast.failed
+        driver.failed_series += failed
         for k in range(driver.after_count):
             call(driver.after_series[k], cells)

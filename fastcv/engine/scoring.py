@@ -15,7 +15,7 @@ from fastcv.engine.masking import masked_scoring
 from fastcv.engine.score_driver import ScoreDriver, score
 from fastcv.engine.traversal import enable, new_traversal, workspace_for
 from fastcv.engine.user_models import supplied_models
-from fastcv.forecasts import MatchedForecasts
+from fastcv.forecasts import BlockForecasts, MatchedForecasts
 from fastcv.jit import Bound
 from fastcv.jit.buffers import empty, padded, rows
 from fastcv.metrics import scale, ties
@@ -23,6 +23,7 @@ from fastcv.metrics.base import Loss, Metric, Quantile, Sum
 from fastcv.metrics.point import ABSOLUTE, N
 from fastcv.metrics.runs import Cells, Run
 from fastcv.models.base import Model
+from fastcv.models.supplied import Supplied
 from fastcv.panel.block import Block
 from fastcv.runtime import Runtime, check_fits
 from fastcv.schemes import InSample, Scheme
@@ -41,6 +42,7 @@ class Scoring:
     other_sums: tuple[Sum, ...] = ()
     by_lead: bool = False
     by_cutoff: bool = False
+    own_rows: bool = False  # as is always so in sample
 
     @property
     def per_window(self) -> bool:
@@ -78,10 +80,17 @@ class BlockScorer:
     """
 
     def __init__(
-        self, scoring: Scoring, block: Block, cutoffs: Cutoffs, supplied: Sequence[Model] = ()
+        self,
+        scoring: Scoring,
+        block: Block,
+        cutoffs: Cutoffs,
+        table: BlockForecasts | None = None,
+        supplied: Sequence[Supplied] = (),
     ) -> None:
         self.scoring, self.block, self.cutoffs = scoring, block, cutoffs
-        self.models = [*supplied, *scoring.models]
+        self.table, self.supplied = table, supplied
+        self.models: list[Model] = [*supplied, *scoring.models]
+        self.own_rows = scoring.own_rows or cutoffs.in_sample
         sizes = np.maximum(cutoffs.count, 1) if scoring.by_cutoff else np.ones(len(block), np.int64)
         if scoring.by_lead and not cutoffs.total:
             sizes = sizes * cutoffs.lead_count
@@ -89,8 +98,8 @@ class BlockScorer:
         pitch = padded(int(sizes.max()) * len(self.models))
         fix = "Leave cutoff or h out of by=."
         check_fits(8 * pitch * len(scoring.sums), "One series' scores", fix, options=("by",))
-        table = rows(len(scoring.sums), pitch, 0.0)
-        self.sums = dict(zip(scoring.sums, table, strict=True))
+        sums = rows(len(scoring.sums), pitch, 0.0)
+        self.sums = dict(zip(scoring.sums, sums, strict=True))
         self._workspace = workspace_for(
             block,
             cutoffs,
@@ -103,9 +112,10 @@ class BlockScorer:
         self._driver = ScoreDriver(
             first_cell=self.first_cell,
             wants_sequences=any(metric.of_one_series for metric in scoring.metrics),
+            keeps_all=table is not None and not self.own_rows,
             gapless=all(model.gapless for model in self.models) and not cutoffs.total,
-            sums=table,
-            sum_count=len(table),
+            sums=sums,
+            sum_count=len(sums),
             pitch=pitch,
             rounding=ties.Rounding(
                 n=self.sums[N],
@@ -125,6 +135,7 @@ class BlockScorer:
             for loss, own in scoring.added_up.items()
         }
         driver.feeder = feeder = Feeder(
+            own_rows=self.own_rows,
             by_lead=scoring.by_lead,
             by_cutoff=scoring.by_cutoff,
             cells=Cells(series=self._traversal.tile.series, models=len(self.models)),
@@ -169,10 +180,21 @@ class BlockScorer:
         driver = self._driver
         driver.after_series = [*self._closing, *takers]
         driver.after_count = len(driver.after_series)
+        driver.failed_series = 0
         driver.status = empty((len(self.block), len(self.models)), np.int64)
         enable(self._traversal, enabled)
         score(self._traversal, driver)
         return driver.status
+
+    @property
+    def user_forecasts(self) -> tuple[int, int]:
+        """Where a table's models must share rows: the forecasts scored, and those not."""
+        masking = self._driver.score_masked.state
+        return masking.shared_forecasts, masking.unshared_forecasts
+
+    @property
+    def failed_series(self) -> int:
+        return self._driver.failed_series
 
     def cell_keys(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each cell's series; and its cutoff and lead, if cells are by those."""
@@ -216,7 +238,7 @@ def score_blocks(
         table, layout = matched.of(series, own, runtime.notices), matched.layout
         cutoffs = table_cutoffs(table, own, in_sample=layout.in_sample)
         supplied = supplied_models(layout.models, table, scoring.quantiles, scoring.needs_spread)
-        result = take(BlockScorer(scoring, own, cutoffs, supplied))
+        result = take(BlockScorer(scoring, own, cutoffs, table, supplied))
         if supplied[0].rows.repeats:
             raise table.repeat_error(supplied[0].rows.first_repeat)
         return result

@@ -1,101 +1,136 @@
-"""Whether a difference in losses is more than chance."""
+"""Whether a ratio of two models' errors is further from 1 than chance would take it."""
 
-import math
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastcv.engine.scoring import BlockScorer
-from fastcv.jit import Floats, Ints, Struct, kernel
-from fastcv.jit.buffers import empty
+from fastcv.engine.time_test import CONTENDS_UP_TO, OverTime
+from fastcv.metrics.ties import ties
 
-# Under either of these the test rejects far too often, so it is not made.
+# A test over time alone needs so many cutoffs, and so many for each that one horizon spans.
 FEWEST_CUTOFFS = 8
-FEWEST_HORIZONS = 5  # cutoffs, in units of the number that one horizon overlaps
+FEWEST_HORIZONS = 5
+FEWEST_SERIES = 5  # for a test across series
+FEWEST_NON_ZERO = 5  # actuals, for any test
+_FEW_DOMINATE = 10  # with fewer degrees of freedom across series, a good test over time is enough
 
 
-class Differences(Struct):
-    series_count: int
-    first_cell: Ints
-    difference: Floats  # of each cell; NaN where nothing was scored
-    first: Ints  # each series' place in `cutoffs`
-    count: Ints
-    cutoffs: Ints
-    furthest: Ints  # each series' longest lead
-    kept: Floats
-    kept_cutoffs: Ints
-    n: Ints
-    overlap: Ints  # the horizon, in cutoffs
-    mean: Floats
-    statistic: Floats
-    cautious: Floats  # the same, with the larger of two estimates of the variance
+@dataclass(frozen=True)
+class Uncertainty:
+    """Of the log of the ratio of total losses, as [group, judged, rival]. NaN is no test."""
+
+    variance: np.ndarray
+    freedom: np.ndarray
+
+    def only_in(self, groups: np.ndarray) -> "Uncertainty":
+        """`groups` is a mask by group, or in full."""
+        kept = groups if groups.ndim > 1 else groups[:, None, None]
+        return replace(self, variance=np.where(kept, self.variance, np.nan))
 
 
-@kernel
-def _diebold_mariano(job: Differences) -> None:
-    """The statistic with Harvey, Leybourne and Newbold's correction for small samples."""
-    d, cutoff = job.kept, job.kept_cutoffs
-    for series in range(job.series_count):
-        n, mean = 0, 0.0
-        for k in range(job.count[series]):
-            difference = job.difference[job.first_cell[series] + k]
-            if difference == difference:
-                d[n], cutoff[n] = difference, job.cutoffs[job.first[series] + k]
-                n, mean = n + 1, mean + difference
-        mean, h, earliest = mean / n, 1, 0
-        for k in range(n):
-            d[k] -= mean
-            while cutoff[earliest] + job.furthest[series] <= cutoff[k]:
-                earliest += 1
-            h = max(h, k - earliest + 1)
-        plain = tapered = 0.0
-        for lag in range(h):
-            products = 0.0
-            for k in range(lag, n):
-                products += d[k] * d[k - lag]
-            weight = 2.0 if lag else 1.0
-            plain, tapered = plain + weight * products, tapered + weight * products * (1 - lag / h)
-        # The plain estimate can be negative. Bartlett's cannot, and still allows for the overlap.
-        variance = (plain if plain > 0.0 else tapered) / n / n
-        correction = (n + 1 - 2 * h + h * (h - 1) / n) / n
-        job.n[series], job.overlap[series], job.mean[series] = n, h, mean
-        job.statistic[series] = mean * math.sqrt(correction / variance)
-        job.cautious[series] = mean * n * math.sqrt(correction / max(plain, tapered))
+@dataclass(frozen=True)
+class Finding:
+    """Each as [group, judged]. Without a test, all but `skill` are NaN."""
+
+    skill: np.ndarray
+    skill_lo: np.ndarray
+    skill_hi: np.ndarray
+    p_value: np.ndarray
 
 
-def diebold_mariano(scorer: BlockScorer, difference: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Each series' two-sided p-value; a cautious one; and 1 or -1 as the model is ahead or behind.
+def across_series(
+    totals: np.ndarray,
+    squares: np.ndarray,
+    products: np.ndarray,
+    series: np.ndarray,
+    places: tuple[Sequence[int], Sequence[int]],
+) -> Uncertainty:
+    """From sums over series of their losses, their squares, and the products of each pair."""
+    judged, rivals = places
+    # A model without any loss has the same share of it in every series.
+    concentration = np.where(totals > 0, squares / totals**2, 1 / series[:, None])
+    both = totals[:, judged, None] * totals[:, None, rivals]
+    shared = np.where(both > 0, products / both, 1 / series[:, None, None])
+    scatter = concentration[:, judged, None] - 2 * shared + concentration[:, None, rivals]
+    # A few large series count for less than their number, and pull the ratio towards their own.
+    freedom = np.maximum(1 / concentration[:, None, rivals] - 1, 1) + 0 * scatter
+    found = Uncertainty(np.maximum(scatter, 0) * (freedom + 1) / freedom, freedom)
+    return found.only_in(series >= FEWEST_SERIES)
 
-    Where horizons overlap, the textbook test gives tiny p-values far too often: its variance rests
-    on about n / 2h independent stretches, not n. The cautious one allows for that.
+
+def usable_tests(
+    over_time: OverTime | None, across: Uncertainty | None, non_zero: np.ndarray
+) -> list[Uncertainty]:
+    """Those that a verdict must pass. `non_zero` counts each group's actuals that are not 0."""
+    if over_time is None:
+        return [] if across is None else [across.only_in(non_zero >= FEWEST_NON_ZERO)]
+    lively = non_zero >= FEWEST_NON_ZERO * over_time.overlap  # as each is forecast that often
+    long = over_time.cutoffs >= np.maximum(FEWEST_CUTOFFS, FEWEST_HORIZONS * over_time.overlap)
+    in_time = Uncertainty(over_time.variance, over_time.freedom).only_in(lively)
+    if across is None:
+        return [in_time.only_in(long)]
+    needless = long[:, None, None] & (across.freedom < _FEW_DOMINATE)
+    backed = long[:, None, None] | np.isfinite(across.variance)
+    return [in_time.only_in(backed), across.only_in(lively).only_in(~needless)]
+
+
+def judge(
+    errors: np.ndarray,
+    rival_errors: np.ndarray,
+    benchmark: np.ndarray,
+    power: np.ndarray,
+    tests: Sequence[Uncertainty],
+) -> Finding:
+    """`errors` is [group, judged], and `benchmark` the best of `rival_errors`, [group, rival].
+
+    To beat the benchmarks a model must pass every test against every contender among them. To
+    lose it need only fail against one, which is allowed for by their number.
     """
+    groups, power = np.arange(len(errors)), power[:, None]
+    least = rival_errors[groups, benchmark][:, None]
+    level = ties(errors[:, :, None], rival_errors[:, None, :])
+    ratio = np.where(level, 1.0, errors[:, :, None] / rival_errors[:, None, :])
+    contends = np.broadcast_to((rival_errors <= CONTENDS_UP_TO * least)[:, None, :], ratio.shape)
+    # Unlike the log of the ratio, this is bounded, so that one wild error proves nothing.
+    gap = 1 - np.minimum(ratio, 1 / ratio) ** (1 / power[:, :, None])
+    p_values, reach = np.full(ratio.shape, np.nan), np.full(errors.shape, np.nan)
+    for test in tests:
+        deviation = np.sqrt(test.variance)
+        p_values = np.fmax(p_values, _two_sided(gap, deviation, test.freedom, contends))
+        at_benchmark = (groups, slice(None), benchmark)
+        reach = np.fmax(reach, deviation[at_benchmark] * _t_quantile(test.freedom[at_benchmark]))
+    against_best = ratio[groups, :, benchmark]
+    contenders = np.maximum(contends.sum(axis=2), 2)
+    behind = np.fmin.reduce(np.where(ratio > 1, p_values, np.nan), axis=2) * contenders / 2
+    p_value = np.where(against_best > 1, np.minimum(behind, 1), np.fmax.reduce(p_values, axis=2))
+    shrink = np.maximum(1 - reach, 0) ** power  # the ratios that the same test would not reject
+    return Finding(1 - against_best, 1 - against_best / shrink, 1 - against_best * shrink, p_value)
+
+
+def _two_sided(
+    gap: np.ndarray, deviation: np.ndarray, freedom: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
     from scipy.special import stdtr
 
-    series, cutoffs = len(scorer.block), scorer.cutoffs
-    n, h = empty((2, series), np.int64)
-    mean, statistic, cautious = empty((3, series))
-    job = Differences.with_buffers(
-        int(cutoffs.count.max()) + 1,
-        series_count=series,
-        first_cell=scorer.first_cell,
-        difference=difference,
-        first=cutoffs.first,
-        count=cutoffs.count,
-        cutoffs=cutoffs.listed,
-        furthest=np.maximum(cutoffs.lead_at(np.arange(series), cutoffs.lead_count - 1), 1),
-        n=n,
-        overlap=h,
-        mean=mean,
-        statistic=statistic,
-        cautious=cautious,
-    )
-    _diebold_mariano(job)
-    enough = n >= np.maximum(FEWEST_CUTOFFS, FEWEST_HORIZONS * h)
+    p_value, tested = np.full(gap.shape, np.nan), wanted & np.isfinite(gap + deviation)
+    gap = gap[tested]
+    p_value[tested] = np.where(gap > 0, 2 * stdtr(freedom[tested], -gap / deviation[tested]), 1.0)
+    return p_value
 
-    def p_value(t: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-        return np.where(enough, np.where(mean == 0, 1.0, 2 * stdtr(freedom, -np.abs(t))), np.nan)
 
-    lean = -np.sign(np.nan_to_num(mean))
-    return p_value(statistic, n - 1), p_value(cautious, (n - h) / (2 * h - 1)), lean
+def _t_quantile(freedom: np.ndarray) -> np.ndarray:
+    """For a 95% interval. It is looked up, as working it out takes longer than scoring a series."""
+    return np.exp(np.interp(1 / freedom, *_t_quantiles()))
+
+
+@functools.cache
+def _t_quantiles() -> tuple[np.ndarray, np.ndarray]:
+    from scipy.special import stdtrit
+
+    inverse_freedom = np.linspace(1e-9, 1, 1025)
+    return inverse_freedom, np.log(stdtrit(1 / inverse_freedom, 0.975))
 
 
 def benjamini_hochberg(p_value: np.ndarray, alpha: float) -> np.ndarray:

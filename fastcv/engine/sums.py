@@ -33,6 +33,9 @@ class Sums:
         keys = self.keys[chosen] if self.keys.width else self.keys
         return type(self)(keys, {name: values[chosen] for name, values in self.totals.items()})
 
+    def columns(self, chosen: Sequence[int]) -> Self:
+        return type(self)(self.keys, {name: v[:, chosen] for name, v in self.totals.items()})
+
     def by(self, names: Sequence[str]) -> Self:
         """Added up by some of the keys, in the order of the rows, and sorted."""
         keys, group = number_groups([self.keys[name] for name in names], len(self))

@@ -69,3 +69,28 @@ def _quantile(
         return rows.column(model.bounds[wanted.level][wanted.upper])
     z = np.nan if wanted.exact else z_of(wanted.level)
     return mean + (z if wanted.upper else -z) * deviation
+
+
+def _own_rows(model: Supplied) -> np.ndarray:
+    """A mask of the rows that are this model's, and have a place in the data."""
+    rows = model.rows
+    return (
+        rows.cutoff >= 0 if rows.owner is None else (rows.cutoff >= 0) & (rows.owner == model.owner)
+    )
+
+
+def lacking_rows(model: Supplied) -> np.ndarray:
+    """Those that it left null or infinite."""
+    finite = np.isfinite(model.mean)
+    return np.empty(0, np.int64) if finite.all() else np.flatnonzero(~finite & _own_rows(model))
+
+
+def same_rows(one: Supplied, other: Supplied) -> bool:
+    """Whether two models of a table have forecasts for the same targets, in the same order."""
+    rows = one.rows
+    if rows.owner is None:
+        return np.array_equal(lacking_rows(one), lacking_rows(other))
+    a, b = (np.flatnonzero(_own_rows(model) & np.isfinite(model.mean)) for model in (one, other))
+    if not np.array_equal(np.searchsorted(a, rows.bounds), np.searchsorted(b, rows.bounds)):
+        return False
+    return all(np.array_equal(places[a], places[b]) for places in (rows.cutoff, rows.lead))

@@ -75,12 +75,22 @@ def close(run: Run, cells: Floats, so_far: Vec) -> None:
 
 
 @inline
+def total_of(row: Floats, count: int) -> float:
+    place, sums = 0, splat(0.0)
+    while place + LANES <= count:
+        sums, place = sums + load(row, place), place + LANES
+    result = total(sums)
+    while place < count:
+        result, place = result + row[place], place + 1
+    return result
+
+
+@inline
 def model_total(cells: Cells, row: Floats, model: int) -> float:
     """The sum of one model's cells."""
-    row, cell, sums = row + model * cells.model_stride, 0, splat(0.0)
-    while cells.cell_stride == 1 and cell + LANES <= cells.count:
-        sums, cell = sums + load(row, cell), cell + LANES
-    result = total(sums)
+    row, cell, result = row + model * cells.model_stride, 0, 0.0
+    if cells.cell_stride == 1:
+        return total_of(row, cells.count)
     while cell < cells.count:
         result, cell = result + row[cell * cells.cell_stride], cell + 1
     return result

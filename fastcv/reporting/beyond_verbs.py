@@ -5,7 +5,6 @@ import math
 import polars as pl
 
 from fastcv.api.arguments import check_columns
-from fastcv.api.compare import overall_skill
 from fastcv.api.evaluate import scores_plan
 from fastcv.api.scoring_plan import checked_scoring
 from fastcv.backends import open_backend
@@ -34,7 +33,8 @@ def errors_by(question: Question, by: str) -> pl.DataFrame:
 
 def panel_skill(verdicts: pl.DataFrame, metric: str) -> float | None:
     """Of one model's rows of `compare`. None if only the benchmarks are exact."""
-    (found,) = overall_skill(verdicts, metric_named(metric)).values()
+    ratio = total_loss("error", metric).sum() / total_loss("benchmark_error", metric).sum()
+    found = verdicts.select(1 - ratio ** metric_named(metric).power).item()
     return found if found is not None and math.isfinite(found) else None
 
 

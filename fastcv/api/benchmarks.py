@@ -1,0 +1,46 @@
+"""`benchmarks`: the models that a forecast has to beat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fastcv.backends import Backend, open_backend
+from fastcv.models import DEFAULT, SES, Croston, Drift, Mean, Model, Naive, Trend
+
+
+def benchmarks(data: Any) -> list[Model]:
+    """The default `models` of `compare`, `leaderboard` and `report`.
+
+    They are Mean, Naive, Drift, Trend, SES and Croston's SBA; and, if the data has a season, the
+    seasonal forms of the first four. Any verb takes them as `models="benchmarks"`.
+
+    Args:
+        data: A `Panel`, or anything that it reads with its defaults.
+
+    Example:
+        >>> import fastcv as fc
+        >>> [model.name for model in fc.benchmarks(fc.demo_panel())][4:8]
+        ['ses', 'croston_sba', 'mean_52', 'naive_52']
+    """
+    return benchmarks_for(open_backend(data).period())
+
+
+def benchmarks_for(period: int) -> list[Model]:
+    seasonal = [kind(period) for kind in (Mean, Naive, Drift, Trend)] if period > 1 else []
+    return [*DEFAULT, SES(), Croston(sba=True), *seasonal]
+
+
+@dataclass(frozen=True)
+class Benchmarks(Model):
+    """Holds their place in a list of models until the data has been read."""
+
+
+def expanded(models: Sequence[Model], backend: Backend) -> tuple[Model, ...]:
+    """The benchmarks in the place of `Benchmarks`, but for those that are listed by name."""
+    taken, found = {model.name for model in models}, []
+    for model in models:
+        if isinstance(model, Benchmarks):
+            found += [one for one in benchmarks_for(backend.period()) if one.name not in taken]
+        else:
+            found.append(model)
+    return tuple(found)
