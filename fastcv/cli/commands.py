@@ -14,9 +14,10 @@ from fastcv.cli import gate
 from fastcv.cli.arguments import panel_arguments, verb_arguments
 from fastcv.cli.terminal import as_table
 from fastcv.engine.warmup import compiling_ahead, warm_up
-from fastcv.errors import FastcvError, FastcvWarning
+from fastcv.errors import FastcvError
 from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
+from fastcv.notices import FastcvWarning
 from fastcv.panel.panel import Panel, files_of
 
 _SCORE_NOTHING = ("predict", "coefficients", "describe")
