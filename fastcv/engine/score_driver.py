@@ -26,9 +26,7 @@ class ScoreDriver(Struct):
     feeder: Feeder
     first_cell: Ints  # of each series, and one past the last
     wants_sequences: bool
-    keeps_all: (
-        bool  # no model is too short: a user's table is scored on all the rows that they share
-    )
+    keeps_all: bool  # no model is too short, as a user's table is scored on all shared rows
     gapless: bool  # every model is, and totals are not wanted
     score_masked: Bound  # left out where the block cannot need it, so that it is not compiled
     find_window_scales: Bound

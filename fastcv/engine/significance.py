@@ -93,20 +93,40 @@ def judge(
     level = ties(errors[:, :, None], rival_errors[:, None, :])
     ratio = np.where(level, 1.0, errors[:, :, None] / rival_errors[:, None, :])
     contends = np.broadcast_to((rival_errors <= CONTENDS_UP_TO * least)[:, None, :], ratio.shape)
-    # Unlike the log of the ratio, this is bounded, so that one wild error proves nothing.
-    gap = 1 - np.minimum(ratio, 1 / ratio) ** (1 / power[:, :, None])
-    p_values, reach = np.full(ratio.shape, np.nan), np.full(errors.shape, np.nan)
+    lesser = np.minimum(ratio, 1 / ratio) ** (1 / power[:, :, None])  # of the total losses
+    p_values, shrink = np.full(ratio.shape, np.nan), np.full(errors.shape, np.nan)
+    at_benchmark = (groups, slice(None), benchmark)
     for test in tests:
         deviation = np.sqrt(test.variance)
+        gap = _gap(lesser, deviation)
         p_values = np.fmax(p_values, _two_sided(gap, deviation, test.freedom, contends))
-        at_benchmark = (groups, slice(None), benchmark)
-        reach = np.fmax(reach, deviation[at_benchmark] * _t_quantile(test.freedom[at_benchmark]))
+        least_ratio = _least_ratio(deviation[at_benchmark], test.freedom[at_benchmark])
+        shrink = np.fmin(shrink, least_ratio**power)
     against_best = ratio[groups, :, benchmark]
     contenders = np.maximum(contends.sum(axis=2), 2)
     behind = np.fmin.reduce(np.where(ratio > 1, p_values, np.nan), axis=2) * contenders / 2
     p_value = np.where(against_best > 1, np.minimum(behind, 1), np.fmax.reduce(p_values, axis=2))
-    shrink = np.maximum(1 - reach, 0) ** power  # the ratios that the same test would not reject
     return Finding(1 - against_best, 1 - against_best / shrink, 1 - against_best * shrink, p_value)
+
+
+def _gap(ratio: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    """How far a ratio is under 1: the difference of the two totals, over a mean of them.
+
+    That is close to the ratio's log, but bounded. Where few errors make up the totals, the mean
+    leans to the larger, so that one wild error is one deviation and proves nothing.
+    """
+    lean = _lean(deviation)
+    return (1 - ratio) / (lean + (1 - lean) * ratio)
+
+
+def _lean(deviation: np.ndarray) -> np.ndarray:
+    return (1 + np.minimum(deviation, 1)) / 2
+
+
+def _least_ratio(deviation: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """The ratio under 1 whose gap is just significant at 5%; 0 if none is."""
+    lean, reach = _lean(deviation), deviation * _t_quantile(freedom)
+    return np.maximum(1 - lean * reach, 0) / (1 + (1 - lean) * reach)
 
 
 def _two_sided(

@@ -13,7 +13,7 @@ SAMPLED_SERIES = 200
 _BY_FREQUENCY = {"1d": 7, "1bd": 5, "1w": 52, "1mo": 12, "1q": 4}
 _USUAL = (4, 5, 7, 12, 24, 48, 52, 96)
 _LATEST_VALUES = 1000  # of a series, that are looked at
-_CLEAR = 2.9  # as a normal deviate: chance gives it once in 500
+_CLEAR = 2.8  # as a normal deviate: chance gives it once in 500
 _LEAST_SHARE = 0.1  # of the series, that must show the same season
 
 
@@ -72,5 +72,8 @@ def _seasons_explain(values: np.ndarray, period: int) -> float:
     if not whole > 1e-20 * np.square(values[seen]).sum():  # they differ only by rounding
         return 0.0
     ratio = (len(seen) - 1 - period / 2) * np.log(whole / (left + 1e-12 * whole))
-    spread = 2 / (9 * (period - 1))  # Wilson and Hilferty's cube root of chi-squared
-    return float((np.cbrt(ratio / (period - 1)) - 1 + spread) / np.sqrt(spread))
+    freedom = period - 1
+    if ratio <= freedom:
+        return 0.0
+    # The root of chi-squared's deviance holds far into the tail, where a season meets its double.
+    return float(np.sqrt(ratio - freedom - freedom * np.log(ratio / freedom)))

@@ -13,7 +13,7 @@ from fastcv.reporting.question import Question
 
 
 @dataclass(frozen=True)
-class Contest:
+class Duel:
     """Both frames have a row for each series. They are apart, as ids may have any names."""
 
     model: str
@@ -62,16 +62,16 @@ class Contest:
         )
 
 
-def user_contests(question: Question, verdicts: pl.DataFrame) -> dict[str, Contest]:
+def user_contests(question: Question, verdicts: pl.DataFrame) -> dict[str, Duel]:
     """Each of the user's models, by name, from the result of `compare`."""
     ids = key_names(verdicts)
     return {
-        model: Contest(model, question.metric, rows.select(ids), rows.drop(ids))
+        model: Duel(model, question.metric, rows.select(ids), rows.drop(ids))
         for (model,), rows in verdicts.partition_by(MODEL, as_dict=True).items()
     }
 
 
-def benchmark_contest(question: Question, focus: str) -> Contest:
+def benchmark_contest(question: Question, focus: str) -> Duel:
     """One benchmark against the winner of `select`, or the runner-up where it wins itself."""
     # A tie goes to the earlier model, so `focus` loses only where it is really behind.
     models = sorted(question.models, key=lambda model: model.name != focus)
@@ -87,4 +87,4 @@ def benchmark_contest(question: Question, focus: str) -> Contest:
     )
     skill = beyond_verbs.skill_against(pl.col("error"), pl.col("benchmark_error"))
     ids = winners.select(key_names(winners))
-    return Contest(focus, question.metric, ids, rows.with_columns(skill=skill))
+    return Duel(focus, question.metric, ids, rows.with_columns(skill=skill))

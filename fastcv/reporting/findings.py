@@ -9,20 +9,20 @@ from fastcv.api.leaderboard import leaderboard
 from fastcv.forecasts import LEAD, MODEL
 from fastcv.models import Naive
 from fastcv.reporting import beyond_verbs
-from fastcv.reporting.contests import Contest, benchmark_contest, user_contests
+from fastcv.reporting.contests import Duel, benchmark_contest, user_contests
 from fastcv.reporting.question import Question
 
 
 @dataclass(frozen=True)
 class Findings:
     question: Question  # with the benchmarks as the leaderboard names them
-    contests: list[Contest]  # best first: the user's models, or else the best benchmark alone
+    contests: list[Duel]  # best first: the user's models, or else the best benchmark alone
     board: pl.DataFrame  # the leaderboard, whose order is the ranking
     group_boards: pl.DataFrame | None  # the same for each group of `by`
     by_lead: pl.DataFrame
 
     @property
-    def focus(self) -> Contest:
+    def focus(self) -> Duel:
         """The model that the page is about."""
         return self.contests[0]
 
@@ -40,7 +40,7 @@ def find(question: Question) -> Findings:
     return Findings(question, contests, board, group_boards, beyond_verbs.errors_by(question, LEAD))
 
 
-def _judge_users_models(question: Question, ranking: list[str]) -> tuple[Question, list[Contest]]:
+def _judge_users_models(question: Question, ranking: list[str]) -> tuple[Question, list[Duel]]:
     verdicts = compare(question.panel, alpha=question.alpha, weights=True, **question.arguments)
     # The leaderboard renames a benchmark whose name one of the user's columns has taken.
     taken = set(verdicts[MODEL].unique())
@@ -50,7 +50,7 @@ def _judge_users_models(question: Question, ranking: list[str]) -> tuple[Questio
     return replace(question, models=models), [contests[name] for name in ranking if name in taken]
 
 
-def _judge_benchmarks(question: Question, ranking: list[str]) -> tuple[Question, list[Contest]]:
+def _judge_benchmarks(question: Question, ranking: list[str]) -> tuple[Question, list[Duel]]:
     # The leaderboard adds Naive if it was not asked for, and it may well be the best.
     added = set(ranking) - {model.name for model in question.models}
     question = replace(question, models=(*question.models, *(Naive(name=name) for name in added)))

@@ -9,7 +9,7 @@ from fastcv.forecasts import LEAD, MODEL
 from fastcv.plot.formatting import numbers, series_name
 from fastcv.plot.results import is_behind, key_names, metrics_in
 from fastcv.reporting import beyond_verbs, charts
-from fastcv.reporting.contests import Contest
+from fastcv.reporting.contests import Duel
 from fastcv.reporting.findings import Findings
 
 # Lists are capped, so that the page stays small for any panel.
@@ -51,7 +51,7 @@ def _answer(findings: Findings) -> Values:
     }
 
 
-def _tied_with_first(ranked: pl.DataFrame, first: Contest) -> list[str]:
+def _tied_with_first(ranked: pl.DataFrame, first: Duel) -> list[str]:
     errors = ranked["error"]
     ties = ~is_behind(errors, pl.repeat(errors.min(), len(errors), eager=True))
     # Errors of mere rounding may differ by any ratio. Only `select` tells that they are level.
@@ -113,7 +113,7 @@ def _groups(findings: Findings) -> Values | None:
     }
 
 
-def _tally(contest: Contest, verdict: str, keys: pl.DataFrame) -> list[int]:
+def _tally(contest: Duel, verdict: str, keys: pl.DataFrame) -> list[int]:
     """How many series of each group have this verdict."""
     found = contest.ids.filter(contest.rows["verdict"] == verdict).select(keys.columns)
     counts = Counter(found.iter_rows())
@@ -139,7 +139,7 @@ def _losses(findings: Findings) -> Values | None:
     }
 
 
-def _name(contest: Contest, series: int) -> str | None:
+def _name(contest: Duel, series: int) -> str | None:
     """None for a lone series that has no id."""
     return series_name(contest.ids.row(series)) if contest.ids.width else None
 

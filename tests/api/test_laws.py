@@ -173,11 +173,17 @@ def test_law_1_scoring_the_forecasts_equals_evaluating(case):
     case.options["metrics"] = [m for m in POINT + SPREAD if m != "coverage_80"]
     if not any(model.has_intervals for model in case.models):
         case.options["metrics"] = POINT
+    counts = fc.evaluate(case.data, case.scheme, models=case.models)
+    if counts["n"].sum() == 0:
+        assert set(counts["status"]) == {"too_short"}
+        return
+    # The law leaves out a series that is too short for some of the models only.
+    uneven = counts.filter(pl.col("n").n_unique().over("unique_id") > 1)
+    case.data = case.data.join(uneven, on="unique_id", how="anti")
+    longer = one(*case.rng.normal(20, 1, 70), ds=range(70)).with_columns(unique_id=pl.lit(9, pl.Int32))
+    case.data = pl.concat([case.data, longer])
     forecasts = fc.predict(case.data, case.scheme, models=case.models, levels=[80, 95])
     forecasts = forecasts.sample(fraction=1, shuffle=True, seed=0)
-    if forecasts.is_empty():
-        assert fc.evaluate(case.data, case.scheme, models=case.models)["n"].sum() == 0
-        return
     for by in (BY[0], BY[case.rng.integers(len(BY))]):
         direct = fc.evaluate(case.data, case.scheme, models=case.models, by=by, **case.options)
         assert_frame_equal(

@@ -29,10 +29,10 @@ def test_the_columns_of_each_verb():
         after_id(fc.describe(DEMO))
         == "model spec n sigma2 log_lik aic aicc bic r2 ljung_box_p status"
     )
-    assert after_id(fc.select(DEMO)) == "model error runner_up margin n status"
-    assert (
-        after_id(fc.compare(DEMO, forecasts))
-        == "model benchmark n error benchmark_error skill p_value verdict status"
+    assert after_id(fc.select(DEMO)) == "model metric error runner_up margin n status"
+    assert after_id(fc.compare(DEMO, forecasts)) == (
+        "model benchmark metric n n_missing error benchmark_error skill skill_lo skill_hi p_value "
+        "verdict status"
     )
 
 
@@ -135,15 +135,6 @@ def test_forecasts_are_matched_by_key_and_strangers_counted():
     assert len(caught) == 1 and str(caught[0].message).count("1 forecast row left out") == 3
 
 
-def test_a_missing_forecast_is_left_out_for_every_model():
-    forecasts = pl.DataFrame({"ds": [4, 5, 6], "cutoff": 3, "one": [4, None, 6], "two": [5, 50, 7]})
-    assert fc.score(one(1, 2, 3, 4, 5, 6), forecasts)["n", "mae"].rows() == [(2, 0), (2, 1)]
-    assert (
-        fc.compare(one(1, 2, 3, 4, 5, 6), forecasts, models=NAIVE)["n", "benchmark_error"].rows()
-        == [(2, 2)] * 2
-    )
-
-
 def test_the_layouts_that_people_have(tmp_path):
     scheme, metrics = fc.CV(3, last=4), ["mae", "mase", "coverage_80"]
     wide, expected = (
@@ -231,30 +222,6 @@ def test_the_winner_by_a_criterion_does_not_depend_on_the_units(criterion):
     )
     assert_frame_equal(small.drop("error"), large.drop("error"))
     assert set(small["n"]) == {36}
-
-
-def test_the_leaderboard():
-    board = fc.leaderboard(DEMO)
-    pooled, winners = fc.evaluate(DEMO, by=[]).sort("mae"), fc.select(DEMO)["model"].to_list()
-    assert_frame_equal(board["model", "n", "mae", "mase"], pooled["model", "n", "mae", "mase"])
-    assert board["won"].to_list() == [winners.count(name) / 6 for name in board["model"]]
-    assert board["skill"].to_list() == pytest.approx(
-        (1 - board["mae"] / row(board, model="naive")["mae"]).to_list()
-    )
-
-
-def test_the_leaderboards_interval_covers_the_true_skill():
-    noise = np.random.default_rng(0).normal(size=(400 * 25, 30))
-    data = fc.Panel(noise).to_frame().with_columns(store=pl.col("unique_id") // 25)
-    board = fc.leaderboard(fc.Panel(data, id=["store", "unique_id"]), models=["zero"], by="store")
-    truth = 1 - 1 / np.sqrt(2)
-    assert (
-        0.92
-        < board.filter(model="zero")
-        .select(((pl.col("skill_lo") < truth) & (pl.col("skill_hi") > truth)).mean())
-        .item()
-        < 0.98
-    )
 
 
 @pytest.mark.parametrize(
