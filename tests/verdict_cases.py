@@ -86,7 +86,7 @@ def worsened(data, model, scheme, ratio):
     """A built-in model's forecasts with their errors made `ratio` times larger."""
     rows = fc.predict(data, scheme, models=model)
     mine = pl.col("y") + ratio * (pl.nth(-1) - pl.col("y"))
-    return {"data": data, "forecasts": rows.select(*KEYS, mine=mine)}
+    return {"data": data, "forecasts": rows.select(pl.nth(0), *KEYS[1:], mine=mine)}
 
 
 def shares(case, **arguments):

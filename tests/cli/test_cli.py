@@ -131,7 +131,7 @@ def test_a_commands_help_lists_the_models_and_metrics(run):
 
 def test_fail_under(run):
     verdicts = fc.compare(DEMO, "mine.parquet")
-    skill = 1 - verdicts["error"].sum() / verdicts["benchmark_error"].sum()
+    skill = fc.compare(DEMO, "mine.parquet", by=[])["skill"].item()
     assert run(f"compare sales.csv mine.parquet --fail-under={skill - 0.001}")[0] == 0
     code, _, err = run(
         f"compare sales.csv mine.parquet --fail-under={skill + 0.001} -o verdicts.parquet"
@@ -140,6 +140,25 @@ def test_fail_under(run):
     assert_frame_equal(pl.read_parquet("verdicts.parquet"), verdicts)
     fc.predict(DEMO, fc.Future(1)).write_csv("later.csv")
     assert run("compare sales.csv later.csv --fail-under -9")[0] == 1
+
+
+def test_the_gate_fails_a_model_that_lacks_forecasts(run):
+    log = pl.read_parquet("mine.parquet")
+    place = pl.int_range(pl.len())
+    patchy = pl.when(place % 3 == 0).then("mine").when(place % 3 == 1).then(float("inf"))
+    log.with_columns(mine=patchy).write_parquet("patchy.parquet")
+    gate = "compare sales.csv patchy.parquet --fail-under -9"
+    code, _, err = run(gate)
+    lacking = log.height - len(log[::3])
+    assert code == 1 and f"mine has no forecast in {lacking:,} of its {log.height:,} rows" in err
+    assert run(f"{gate} --allow-missing")[0] == 0
+    assert run(f"{gate} --allow-missing --strict")[0] == 1
+
+
+def test_compare_by_panel_against_a_baseline(run):
+    assert run("compare sales.csv mine.parquet --by panel --baseline drift -o all.parquet")[0] == 0
+    expected = fc.compare(DEMO, "mine.parquet", by=[], baseline="drift")
+    assert_frame_equal(pl.read_parquet("all.parquet"), expected)
 
 
 def test_report(run, tmp_path):
@@ -155,7 +174,7 @@ def test_report(run, tmp_path):
         ("evaluate sales.csv --value units", "units"),
         ("evaluate sales.csv --h 0", "h must be"),
         ("evaluate sales.csv --h x", "invalid int"),
-        ("evaluate sales.csv --model prophet", "Choose from arima"),
+        ("evaluate sales.csv --model prophet", "Choose from mean"),
         ("evaluate sales.csv --holdout 3 --last 2", "--last is for cross-validation"),
         ("evaluate sales.csv -o out.xyz", "parquet"),
         ("evaluate sales.csv -o sales.csv", "sales.csv"),
