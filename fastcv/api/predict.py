@@ -52,7 +52,7 @@ def predict(
     """
     checked, widths = arguments.check_models(models), _checked_levels(levels)
     arguments.check_scheme(scheme, checked)
-    backend = open_backend(data, **options)
+    backend = open_backend(data, None, winners, **options)
     arguments.check_scheme(scheme, checked := expanded(checked, backend))
     chosen = None if winners is None else _read_winners(winners, checked, backend)
     plan, outline = Prediction(scheme, checked, widths, chosen), backend.outline

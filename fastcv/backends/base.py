@@ -1,7 +1,7 @@
 """What every backend offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 import polars as pl
@@ -13,6 +13,7 @@ from fastcv.forecasts import Layout
 from fastcv.io.frames import is_distributed, read_table
 from fastcv.io.options import Columns, Format
 from fastcv.io.outputs import Target, check_not_input
+from fastcv.io.storage_options import StorageOptions
 from fastcv.panel.panel import files_of
 from fastcv.runtime import Runtime
 
@@ -24,6 +25,7 @@ class Options(TypedDict, total=False):
     memory: int | str | None  # bytes, or text such as "1GB"
     progress: bool
     output: Target | None  # the rows go there, and the verb returns only the columns
+    storage_options: StorageOptions | None  # for URLs; by default, the panel's
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Backend(ABC):
     runtime: Runtime
     outline: Outline
     output: Target | None
+    storage_options: StorageOptions | None = field(default=None, repr=False)
 
     @abstractmethod
     def run(self, plan: Plan) -> Any:
@@ -62,4 +65,8 @@ class Backend(ABC):
             check_not_input(self.output, files_of(source))
         if is_distributed(source):
             source = cluster_frame(source).collect()
-        return read_table(source, Columns(self.outline.ids, rest=True), Format()).to_frame()
+        columns, format = (
+            Columns(self.outline.ids, rest=True),
+            Format(storage_options=self.storage_options),
+        )
+        return read_table(source, columns, format, notices=self.runtime.notices).to_frame()

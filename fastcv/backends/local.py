@@ -25,7 +25,7 @@ class LocalBackend(Backend):
         layout = None if self._forecasts is None else self._forecasts.layout
         reading = panel.settled_reading
         outline = Outline(reading.ids, reading.time, reading.value, panel.calendar, layout)
-        super().__init__(runtime, outline, output)
+        super().__init__(runtime, outline, output, panel.reading.format.storage_options)
 
     def period(self) -> int:
         return self._panel.period
@@ -36,7 +36,7 @@ class LocalBackend(Backend):
             self._check_result_fits(plan)
             return pl.concat(list(frames), how="vertical_relaxed")
         first = next(frames)
-        write(itertools.chain([first], frames), self.output)
+        write(itertools.chain([first], frames), self.output, self.storage_options)
         return first.clear()
 
     def _check_result_fits(self, plan: Plan) -> None:

@@ -14,6 +14,7 @@ from fastcv.errors import FastcvError
 from fastcv.notices import FastcvWarning, Notice
 
 CHECK_FAILED, BAD_INPUT, SYSTEM_FAILED = 1, 2, 3
+_SYSTEM_FAULTS = ("no_space", "unreachable")  # kinds of error that are not the input's fault
 
 
 class _Terminated(BaseException):
@@ -67,7 +68,8 @@ def _outcome(args: Namespace) -> tuple[int, str | None]:
     except FastcvWarning as warning:
         return CHECK_FAILED, f"failed by --strict: {_with_flags(warning, args)}"
     except FastcvError as error:
-        return BAD_INPUT, f"error: {_with_flags(error, args)}"
+        code = SYSTEM_FAILED if error.kind in _SYSTEM_FAULTS else BAD_INPUT
+        return code, f"error: {_with_flags(error, args)}"
     except BrokenPipeError:
         raise
     except (OSError, MemoryError) as error:

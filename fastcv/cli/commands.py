@@ -10,6 +10,7 @@ import polars as pl
 
 import fastcv
 from fastcv.backends import Options, open_backend
+from fastcv.backends.opening import open_panel
 from fastcv.cli import gate
 from fastcv.cli.arguments import panel_arguments, verb_arguments
 from fastcv.cli.terminal import as_table
@@ -17,6 +18,7 @@ from fastcv.engine.warmup import compiling_ahead, warm_up
 from fastcv.errors import FastcvError
 from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
+from fastcv.io.urls import refuse_unused
 from fastcv.notices import FastcvWarning
 from fastcv.panel.panel import Panel, files_of
 
@@ -40,7 +42,8 @@ def _run_verb(args: Namespace) -> str | None:
     # All that can be checked is checked before the data is read, which may take long.
     arguments = verb_arguments(args)
     _check_output(args)
-    panel = Panel(**panel_arguments(args))
+    refuse_unused(args.storage_options, *vars(args).values())
+    panel = open_panel(**panel_arguments(args))
     if getattr(args, "fail_under", None) is not None:
         return _compare_and_gate(panel, arguments, args)
     verb = getattr(fastcv, args.command)
@@ -68,16 +71,16 @@ def _compare_and_gate(panel: Panel, arguments: dict[str, Any], args: Namespace) 
     resources = {name: arguments[name] for name in Options.__annotations__ if name in arguments}
     inputs = open_backend(panel, table, **resources)  # read once, as either may be a pipe
     overall = verdicts = fastcv.compare(inputs, **arguments)
-    _show(verdicts, args.output)
+    _show(verdicts, args.output, inputs.storage_options)
     if arguments.get("by") != []:
         with warnings.catch_warnings(action="ignore", category=FastcvWarning):  # just given
             overall = fastcv.compare(inputs, **{**arguments, "by": []})
     return gate.failure(overall, args.fail_under, args.allow_missing)
 
 
-def _show(result: pl.DataFrame, output: str | None) -> None:
+def _show(result: pl.DataFrame, output: str | None, storage_options: Any = None) -> None:
     if output or not sys.stdout.isatty():
-        outputs.write([result], output or sys.stdout.buffer)
+        outputs.write([result], output or sys.stdout.buffer, storage_options)
     else:
         print(as_table(result))
     sys.stdout.flush()

@@ -90,8 +90,8 @@ def _comparable(name: str, column: Any) -> tuple[Any, int, int]:
         kind = str(column.type)
         if kind in ("string", "large_string"):
             return column, OFFSETS, 4 if kind == "string" else 8
-        if kind.startswith("dictionary"):
-            return column.unify_dictionaries(), FIXED, column.type.index_type.bit_width // 8
+        if kind.startswith("dictionary"):  # `from_arrow` gave its chunks the same entries
+            return column, FIXED, column.type.index_type.bit_width // 8
         column = as_polars(column)
     if column.dtype in (pl.String, pl.Binary):
         return column, VIEWS, 16

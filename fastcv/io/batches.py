@@ -55,12 +55,14 @@ def read_within(source: Any, columns: Columns, format: Format, runtime: Runtime)
 
 def _read_files(source: Any, columns: Columns, format: Format, runtime: Runtime) -> Table | Batches:
     from fastcv.io import files
+    from fastcv.io.inputs import open_inputs
 
     width = max(len(columns.names), _LEAST_WIDTH) + (_LIKELY_OTHERS if columns.rest else 0)
-    rows, size = files.estimated_rows(source), batch_rows(width, runtime)
-    if rows <= whole_rows(width, runtime) and files.stored_bytes(source) <= runtime.room / _COPIES:
-        return read_table(source, columns, format)
-    pieces = files.file_batches(source, columns, format, _piece_rows(size))
+    inputs, notices = open_inputs(source, format), runtime.notices
+    rows, size = files.estimated_rows(inputs), batch_rows(width, runtime)
+    if rows <= whole_rows(width, runtime) and files.stored_bytes(inputs) <= runtime.room / _COPIES:
+        return read_table(files.read_files(inputs, columns, format, notices), columns, format)
+    pieces = files.file_batches(inputs, columns, format, _piece_rows(size), notices)
     return Batches(_tables(rebatched(pieces, size, runtime), columns, format), rows)
 
 

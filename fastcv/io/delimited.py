@@ -2,6 +2,7 @@
 
 import csv
 import io
+import mmap
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from fastcv.errors import FastcvError
-from fastcv.io import headers
+from fastcv.io import headers, quoting
 from fastcv.io.dates import encode
 from fastcv.io.faults import Locator, quoted
 from fastcv.io.options import Columns, Format
@@ -21,6 +22,8 @@ from fastcv.io.raw import RawBatch, RawTable, damaged, line_chunks, read_head
 
 _SEPARATORS = ",;\t|"
 _PLAIN_LINES = 500
+_GUESSED = ["utf_8", "utf_16", "cp1252"]  # the first that fits
+_ODDEST_TEXT = 0.6  # ids such as AÇÚCAR are odder than prose, and Cyrillic read as cp1252 more so
 _SPARE = "\0spare"  # a column past the header's last, which catches rows with too many fields
 
 
@@ -31,7 +34,12 @@ class _Dialect:
     header_lines: int  # physical lines, through the header's last
 
 
+class _IrregularQuotes(Exception):
+    """Polars would read these bytes, but wrongly."""
+
+
 def open_delimited(file: File, columns: Columns, format: Format) -> RawTable:
+    format.used.update(("encoding", "decimal"))
     head = _head(file)
     if _names_other_encoding(format) or "\0" in head or "\ufffd" in head:
         file = _decoded(file, format)
@@ -81,7 +89,8 @@ def _decoded(file: File, format: Format) -> File:
     else:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        matches = from_bytes(data, cp_isolation=_GUESSED, threshold=_ODDEST_TEXT)
+        match = min(matches, key=lambda match: _GUESSED.index(match.encoding), default=None)
         if match is None:
             raise FastcvError(
                 f"{file.name} is not text in a known encoding. {fix}",
@@ -143,10 +152,8 @@ def _regularised(file: File, dialect: _Dialect) -> File:
     lines = io.StringIO(file.read().decode(), newline=None)
     output = io.StringIO()
     output.writelines(islice(lines, header_lines))
-    if separator == " ":
-        body = re.sub(r"(?m) +$", "", lines.read())
-    else:
-        body = re.sub(f'(?m)" +(?={re.escape(separator)}|$)', '"', lines.read())
+    body = re.sub(r"(?m) +$", "", lines.read()) if separator == " " else lines.read()
+    body = quoting.standardised(body, separator)
     records = _records(body, separator, strict=True)
     writer = csv.writer(output, delimiter=separator, lineterminator="\n")
     done = 0
@@ -187,7 +194,7 @@ class _DelimitedReader:
                     seen += batch.frame.height
                     done = max(done, seen)
                 return
-            except (pl.exceptions.ComputeError, UnicodeDecodeError) as error:
+            except (pl.exceptions.ComputeError, UnicodeDecodeError, _IrregularQuotes) as error:
                 if "utf-8" in str(error) and not self.decoded:
                     self.file, self.decoded = _decoded(self.file, self.format), True
                 elif not self.irregular:
@@ -236,6 +243,8 @@ class _DelimitedReader:
                 self.plain_numbers = False
         if not self.plain_numbers:
             frame = read([])
+        if not self.regularised:
+            _check_quotes(source, skip_lines + frame.height, self.dialect.separator)
         _refuse_spare(frame[_SPARE], where)
         times = [encode(frame[name]) for name in self.columns.times if name in frame]
         return RawBatch(frame.drop(_SPARE).with_columns(times), where)
@@ -252,6 +261,19 @@ class _DelimitedReader:
                 records += not inside
                 line += 1
         return f"line {line + 1:,} of {self.file.name}"
+
+
+def _check_quotes(source: str | bytes, records: int, separator: str) -> None:
+    if isinstance(source, bytes):
+        misread = quoting.is_misread(source, records, separator)
+    else:
+        with (
+            open(source, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            misread = quoting.is_misread(data, records, separator)
+    if misread:
+        raise _IrregularQuotes
 
 
 def _refuse_spare(spare: pl.Series, where: Locator) -> None:

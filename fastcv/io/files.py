@@ -1,4 +1,4 @@
-"""Files, globs and folders as typed frames, whole or in batches."""
+"""Files, folders, lake tables and URLs as typed frames, whole or in batches."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -7,15 +7,17 @@ from functools import partial
 
 import polars as pl
 
-from fastcv.errors import FastcvError
+from fastcv.errors import FastcvError, MissingColumn
 from fastcv.io import headers, typed
 from fastcv.io.conversion import Converter
 from fastcv.io.delimited import open_delimited
 from fastcv.io.excel import open_excel
+from fastcv.io.inputs import Inputs, ScannedTable, open_inputs, threads
+from fastcv.io.listing import FileSource
 from fastcv.io.options import Columns, Format
-from fastcv.io.paths import KINDS, File, FileSource, list_paths, load, plain_suffix
+from fastcv.io.paths import KINDS, File, partitions_of, plain_suffix
 from fastcv.io.raw import HEAD_BYTES, RawBatch, RawTable, damaged, reading
-from fastcv.runtime import Runtime
+from fastcv.notices import Notices
 
 _SCANNERS = {"Parquet": typed.scan_parquet, "Arrow": typed.scan_arrow}
 _OPENERS: dict[str, Callable[[File, Columns, Format], RawTable]] = {
@@ -33,37 +35,43 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "Excel",
     b'{"': "JSON Lines",
 }
-_FOREIGN_SUFFIXES = (".zip", ".zst", ".xz", ".7z", ".orc", ".avro")
+_FOREIGN_SUFFIXES = (".zip", ".zst", ".7z", ".snappy", ".lz4", ".deflate", ".orc", ".avro")
 _PACKING_RATIO = 5  # typical of gzipped tables
 _BYTES_PER_ROW = 20  # of formats whose rows cannot be counted cheaply
-_FILES_AT_ONCE = 4  # so that Polars has work while Python opens the next file
+_NAMED = 3  # of the files that were skipped
 
 
-def read_files(source: FileSource, columns: Columns, format: Format) -> pl.DataFrame:
+def read_files(
+    source: FileSource | Inputs, columns: Columns, format: Format, notices: Notices | None = None
+) -> pl.DataFrame:
     """The requested columns of every file that `source` means, with times and values parsed."""
-    tables = _open_tables(source, columns, format)
+    tables = _open_tables(open_inputs(source, format), columns, format, notices)
     converter = Converter(tables, columns, format)
-    loaded = _threads().each(
+    loaded = threads().each(
         lambda table: [(table, batch) for batch in _batches(table, None)], tables
     )
     pairs = [pair for batches in loaded for pair in batches]
     for pair in pairs:
         converter.observe(*pair)
     converter.settle()
-    frames = converter.convert_at_once(pairs, _threads())
+    frames = converter.convert_at_once(pairs, threads())
     if not any(frame.height for frame in frames):
         raise _no_rows(tables)
     return pl.concat(frames, rechunk=False)
 
 
 def file_batches(
-    source: FileSource, columns: Columns, format: Format, rows: int
+    source: FileSource | Inputs,
+    columns: Columns,
+    format: Format,
+    rows: int,
+    notices: Notices | None = None,
 ) -> Iterator[pl.DataFrame]:
     """What `read_files` gives, in frames of about `rows` rows where the format allows.
 
     Files with times or values in text are read twice: the first pass settles how to parse them.
     """
-    tables = _open_tables(source, columns, format)
+    tables = _open_tables(open_inputs(source, format), columns, format, notices)
     converter = Converter(tables, columns, format)
     for table in filter(converter.needs_to_see, tables):
         for batch in _batches(table, rows):
@@ -78,23 +86,28 @@ def file_batches(
         raise _no_rows(tables)
 
 
-def estimated_rows(source: FileSource) -> int:
-    """About how many rows there are, from metadata and sizes. Pipes count as 0."""
-    return sum(_threads().each(_estimate, _regular_files(source)))
+def estimated_rows(inputs: Inputs) -> int:
+    """About how many rows there are, from metadata and sizes."""
+    return sum(threads().each(_estimate, [part for part in inputs.parts if _is_table(part)]))
 
 
-def stored_bytes(source: FileSource) -> int:
-    return sum(file.size for file in _regular_files(source))
+def stored_bytes(inputs: Inputs) -> int:
+    return sum(part.size for part in inputs.parts if isinstance(part, File))
 
 
-def _regular_files(source: FileSource) -> list[File]:
-    with reading(str(source)):
-        return [File(path) for path in list_paths(source) if path != "-" and os.path.isfile(path)]
+def _is_table(part: File | ScannedTable) -> bool:
+    """Spark and Hive leave an empty part for a task without rows."""
+    if isinstance(part, ScannedTable) or part.size:
+        return True
+    return not (part.doubtful or os.path.basename(part.name).startswith("part-"))
 
 
-def _estimate(file: File) -> int:
+def _estimate(file: File | ScannedTable) -> int:
+    if isinstance(file, ScannedTable):
+        with file.failures():
+            return typed.count_rows(file.query)
     with reading(file.name):
-        kind = _kind(file) if file.size else "text"
+        kind = _kind(file) if file.size and not _is_json_document(file) else "text"
         if kind in _SCANNERS:
             return typed.count_rows(_SCANNERS[kind](file))
         if kind not in ("text", "JSON Lines"):
@@ -107,29 +120,67 @@ def _estimate(file: File) -> int:
         return file.size * (_PACKING_RATIO if file.compression() else 1) * lines // len(sample)
 
 
-def _open_tables(source: FileSource, columns: Columns, format: Format) -> list[RawTable]:
+def _open_tables(
+    inputs: Inputs, columns: Columns, format: Format, notices: Notices | None
+) -> list[RawTable]:
     if twice := [name for name in columns.names if columns.names.count(name) > 1]:
         raise FastcvError(f"Column {twice[0]!r} is named twice. Give each role its own column.")
-    with reading(str(source)):
-        files = [load(path) for path in list_paths(source)]
-        # Spark leaves an empty part for a task without rows.
-        filled = [f for f in files if f.size or not os.path.basename(f.name).startswith("part-")]
-    return _threads().each(partial(_open_table, columns=columns, format=format), filled or files)
+    parts = list(filter(_is_table, inputs.parts)) or inputs.parts
+    opened = threads().each(partial(_open_unless_note, columns=columns, format=format), parts)
+    tables = [table for table in opened if table is not None]
+    if not tables:
+        return [_open_table(parts[0], columns, format)]  # which says what is wrong with it
+    notes = [part.name for part, table in zip(parts, opened, strict=True) if table is None]
+    if notices is not None and (skipped := sorted({*inputs.skipped, *notes})):
+        more = f" and {len(skipped) - _NAMED:,} more" if len(skipped) > _NAMED else ""
+        text = f"skipped as hidden or not data: {', '.join(skipped[:_NAMED])}{more}"
+        notices.remark("skipped_files", text)
+    return tables
 
 
-def _open_table(file: File, columns: Columns, format: Format) -> RawTable:
+def _open_unless_note(
+    part: File | ScannedTable, columns: Columns, format: Format
+) -> RawTable | None:
+    """A file whose name leaves doubt is a note if it is plain text without the columns."""
+    if not (isinstance(part, File) and part.doubtful):
+        return _open_table(part, columns, format)
+    with reading(part.name):
+        if _is_json_document(part):
+            return None
+        is_text = part.size and _kind(part) in ("text", "JSON Lines")
+    try:
+        return _open_table(part, columns, format)
+    except MissingColumn:
+        if not is_text:
+            raise
+        return None
+
+
+def _open_table(part: File | ScannedTable, columns: Columns, format: Format) -> RawTable:
     """A file's table. Folder names supply the keys that the file itself lacks."""
-    partitions = file.partitions
+    partitions = partitions_of(part.name)
     keys, texts = list(partitions), list(partitions.values())
     offered = {
         name: texts[position]
         for name in (*columns.ids, *columns.times)
-        if (position := headers.find_name(keys, name, file.name)) is not None
+        if (position := headers.find_name(keys, name, part.name)) is not None
     }
     inside = replace(columns, optional=columns.optional | set(offered))
-    with reading(file.name):
-        table = _OPENERS[_kind(file)](file, inside, format)
+    if isinstance(part, ScannedTable):
+        table = typed.open_scan(part, inside)
+    else:
+        with reading(part.name):
+            table = _OPENERS[_kind(part)](part, inside, format)
     return replace(table, partitions={k: v for k, v in offered.items() if k not in table.schema})
+
+
+def _is_json_document(file: File) -> bool:
+    """An array, or an object over several lines; not a row on each line."""
+    if plain_suffix(file.name) != ".json":
+        return False
+    with file.open() as stream:
+        line = stream.readline(HEAD_BYTES).strip()
+    return line.startswith(b"[") or line == b"{"
 
 
 def _kind(file: File) -> str:
@@ -140,10 +191,10 @@ def _kind(file: File) -> str:
         raise FastcvError(f"{file.name} is empty.")
     suffix = plain_suffix(file.name)
     named = KINDS.get(suffix, "text")
-    if suffix in _FOREIGN_SUFFIXES or (suffix, start[:1]) == (".json", b"["):
+    if suffix in _FOREIGN_SUFFIXES or _is_json_document(file):
         raise FastcvError(
             f"Cannot read {file.name}: the formats are Parquet, Arrow, CSV, JSON Lines and Excel, "
-            "plain or packed with gzip or bzip2. Unpack or convert it."
+            "plain or packed with gzip, bzip2 or xz. Unpack or convert it."
         )
     kind = next((kind for sign, kind in _SIGNATURES.items() if start.startswith(sign)), None)
     if kind is None and named in _SCANNERS:
@@ -154,10 +205,6 @@ def _kind(file: File) -> str:
 def _batches(table: RawTable, rows: int | None) -> Iterator[RawBatch]:
     with reading(table.name):
         yield from table.batches(rows)
-
-
-def _threads() -> Runtime:
-    return Runtime(min(_FILES_AT_ONCE, pl.thread_pool_size()))
 
 
 def _no_rows(tables: Sequence[RawTable]) -> FastcvError:

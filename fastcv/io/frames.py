@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastcv.columns.arrays import as_polars
+from fastcv.columns.arrays import as_polars, from_arrow
 from fastcv.errors import FastcvError, MissingColumn, Offence, require
 from fastcv.io import dates, headers, numbers
 from fastcv.io.options import Columns, Format
+from fastcv.notices import Notices
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,19 @@ def is_distributed(source: Any) -> bool:
 
 
 def read_table(
-    source: Any, columns: Columns, format: Format, nullable: Sequence[str] = ()
+    source: Any,
+    columns: Columns,
+    format: Format,
+    nullable: Sequence[str] = (),
+    notices: Notices | None = None,
 ) -> Table:
     """Times come out as integers, dates or datetimes. No required time is null, nor is an id,
-    unless it is `nullable`.
+    unless it is `nullable`. `notices` learn which files of a folder were skipped.
     """
     if is_path(source):
         from fastcv.io.files import read_files
 
-        source = read_files(source, columns, format)
+        source = read_files(source, columns, format, notices)
     with reading_frames():
         found = _columns_of(source, columns)
     ids = {name: found.pop(name) for name in columns.ids if name in found}
@@ -97,12 +102,15 @@ def wanted_names(available: list[str], columns: Columns) -> list[str]:
 
 def _columns_of(source: Any, columns: Columns) -> dict[str, Any]:
     if isinstance(source, pl.LazyFrame):
-        source = source.select(wanted_names(source.collect_schema().names(), columns)).collect()
+        available = source.collect_schema().names()  # by position: a name may look like a pattern
+        places = [available.index(name) for name in wanted_names(available, columns)]
+        source = source.select(pl.nth(places)).collect()
     elif is_from("pandas", source):
         return _pandas_columns(source, columns)
     elif is_from("pyarrow", source) and hasattr(source, "__arrow_c_stream__"):
         table = sys.modules["pyarrow"].table(source)
-        return {name: table[name] for name in wanted_names(table.column_names, columns)}
+        names = wanted_names(table.column_names, columns)
+        return {name: from_arrow(name, table[name]) for name in names}
     elif not isinstance(source, pl.DataFrame):
         if not (isinstance(source, dict) or hasattr(source, "__arrow_c_stream__")):
             raise FastcvError(
@@ -136,9 +144,8 @@ def _pandas_columns(frame: Any, columns: Columns) -> dict[str, Any]:
             converted = arrow.array(column, from_pandas=True)
         except arrow.ArrowException:  # objects of mixed types
             converted = arrow.array(column.astype("string"), from_pandas=True)
-        found[name] = arrow.chunked_array(
-            [converted] if isinstance(converted, arrow.Array) else converted
-        )
+        chunks = [converted] if isinstance(converted, arrow.Array) else converted
+        found[name] = from_arrow(name, arrow.chunked_array(chunks))
     return found
 
 

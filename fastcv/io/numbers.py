@@ -29,7 +29,7 @@ class DecimalMark:
     def __init__(self, format: Format) -> None:
         if format.decimal not in (None, *_OTHER_MARK):
             raise FastcvError(f"decimal must be '.' or ',', not {format.decimal!r}.")
-        self.known = format.decimal
+        self.known, self._format = format.decimal, format
         self._doubts: dict[str, str] = {}  # for each mark, where a value such as 1.234 stands
         self._point_is_usual = True
         self._has_hundreds = False
@@ -38,6 +38,8 @@ class DecimalMark:
         self, columns: Sequence[pl.Series], where: Locator, *, point_is_usual: bool = False
     ) -> None:
         """Take evidence from text columns of equal length."""
+        if columns:
+            self._format.used.add("decimal")
         if self.known or not columns or not len(columns[0]):
             return
         self._point_is_usual &= point_is_usual

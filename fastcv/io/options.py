@@ -4,6 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from fastcv.errors import FastcvError
+
+_NEEDS = {
+    "decimal": "no values are stored as text",
+    "encoding": "no file is delimited text",
+    "sheet": "no file is a workbook",
+    "storage_options": "nothing is read from a URL",
+}
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -14,6 +23,7 @@ class Columns:
     values: tuple[str, ...] = ()  # become Float64
     optional: frozenset[str] = frozenset()  # may be absent
     rest: bool = False  # read every other column too, as values
+    ordered: bool = False  # a later row overrules an earlier one
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -29,3 +39,15 @@ class Format:
     encoding: str | None = None
     sheet: str | None = None
     storage_options: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
+    # Readers enter here which of the options above had a say.
+    used: set[str] = field(default_factory=set, repr=False, compare=False)
+
+    def refuse_unused(self) -> None:
+        """To be called once all that the options were given for has been read."""
+        for name, reason in _NEEDS.items():
+            if getattr(self, name) is not None and name not in self.used:
+                raise FastcvError(
+                    f"{name}= would be ignored, as {reason}. Leave it out.",
+                    kind="unused_option",
+                    options=(name,),
+                )

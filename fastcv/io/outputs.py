@@ -1,19 +1,21 @@
 """Output files, which appear whole or not at all."""
 
 import contextlib
+import fnmatch
 import io
-import itertools
 import os
-import queue
 import re
 import stat
 from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import polars as pl
 
-from fastcv.errors import FastcvError
+from fastcv.errors import FastcvError, require
+from fastcv.io import writers
+from fastcv.io.storage_options import StorageOptions
+from fastcv.io.urls import cloud_of, is_url
+from fastcv.io.workbooks import write_workbook
 
 PathLike = str | os.PathLike[str]
 Target = PathLike | BinaryIO
@@ -23,8 +25,8 @@ FORMATS = {
     ".csv": "csv",
     **dict.fromkeys((".jsonl", ".ndjson"), "ndjson"),
     **dict.fromkeys((".arrow", ".ipc", ".feather"), "ipc"),
+    ".xlsx": "excel",
 }
-_TEXT_ROWS = 100_000  # formatted at a time
 _DESCRIPTOR = re.compile(r"/dev/(std(out|err)|fd/\d+)|/proc/\w+/fd/\d+")
 
 
@@ -40,17 +42,33 @@ def check_target(target: Target, endings: Collection[str] = FORMATS) -> None:
     _check_place(path)
     if _ending(path) not in endings and not _is_stream(path):
         raise FastcvError(f"Cannot tell the format of {path}. End it in {', '.join(endings)}.")
+    if _ending(path) == ".xlsx":
+        require("xlsxwriter", "excel")
 
 
 def check_not_input(target: Target, inputs: Iterable[str]) -> None:
-    """Refuse to write over one of the call's own files."""
-    if isinstance(target, str | os.PathLike) and os.path.isfile(path := os.path.expanduser(target)):
-        for name in inputs:
-            if os.path.isfile(name) and os.path.samefile(name, path):
-                raise FastcvError(f"The output {path} is also an input. Write to another file.")
+    """Refuse to write over one of the call's own files, or into a table or URL that it reads."""
+    if isinstance(target, str | os.PathLike):
+        path = os.path.expanduser(target)
+        if any(_is_part_of(path, name) for name in inputs):
+            raise FastcvError(f"The output {path} is also an input. Write to another file.")
+
+
+def _is_part_of(path: str, source: str) -> bool:
+    if is_url(source):
+        patterns = (source, source.replace("**/", ""), source.rstrip("/") + "/*")
+        return path == source or any(fnmatch.fnmatchcase(path, pattern) for pattern in patterns)
+    if os.path.isdir(source):
+        return os.path.realpath(path).startswith(os.path.realpath(source) + os.sep)
+    return os.path.isfile(path) and os.path.isfile(source) and os.path.samefile(source, path)
 
 
 def _check_place(path: str) -> None:
+    if is_url(path):
+        cloud_of(path)
+        if _ending(path) in (".xlsx", ".png"):
+            raise FastcvError(f"A {_ending(path)} file cannot go to a URL. Give a local path.")
+        return
     folder = os.path.dirname(os.path.realpath(path))
     if os.path.isdir(path) or path.endswith(os.sep):
         raise FastcvError(f"The output {path} is a folder. Give the name of a file.")
@@ -79,9 +97,13 @@ def _is_stream(path: str) -> bool:
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
+def replacing(path: PathLike, storage_options: StorageOptions | None = None) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if, and when, the block ends without an error."""
     _check_place(path := os.path.expanduser(path))
+    if is_url(path):
+        yield (buffer := io.BytesIO())
+        writers.upload_text(buffer.getvalue().decode(), path, storage_options)
+        return
     if _is_stream(path):
         with open(path, "ab") as stream:
             yield stream
@@ -121,93 +143,20 @@ def _copy_permissions(old: str, new: str | int) -> None:
             os.chown(new, status.st_uid, -1)
 
 
-def write(frames: Iterable[pl.DataFrame], target: Target) -> None:
+def write(
+    frames: Iterable[pl.DataFrame], target: Target, storage_options: StorageOptions | None = None
+) -> None:
     """Write frames of one schema as they come. An open file, a device or a pipe gets CSV."""
     check_target(target)
     if not isinstance(target, str | os.PathLike):
-        return _write_text(frames, target, "csv")
+        return writers.write_text(frames, target, "csv")
     format = FORMATS.get(_ending(target), "csv")
+    if is_url(target):
+        return writers.upload(frames, str(target), format, storage_options)
     with replacing(target) as file:
-        (_write_text if format in ("csv", "ndjson") else _write_typed)(frames, file, format)
-
-
-def _write_text(frames: Iterable[pl.DataFrame], file: BinaryIO, format: str) -> None:
-    header = True
-    for frame in frames:
-        if pl.Duration in frame.dtypes:
-            frame = frame.with_columns(pl.selectors.duration().dt.to_string("iso"))
-        for start in range(0, frame.height or 1, _TEXT_ROWS):
-            # Through a buffer, because Polars would hide which error the file raised.
-            piece, buffer = frame.slice(start, _TEXT_ROWS), io.BytesIO()
-            try:
-                if format == "csv":
-                    piece.write_csv(buffer, include_header=header)
-                else:
-                    piece.write_ndjson(buffer)
-            except pl.exceptions.PolarsError as error:
-                raise FastcvError(f"Cannot write these rows as text: {error}") from error
-            _write_all(file, buffer.getvalue())
-            header = False
-    file.flush()
-
-
-def _write_all(file: BinaryIO, data: bytes) -> None:
-    while data:  # an unbuffered file may take only some
-        data = data[file.write(data) or len(data) :]
-
-
-class _Relay:
-    """A file for Polars that remembers the error which Polars would reword."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.file = file
-        self.error: OSError | None = None
-
-    def write(self, data: bytes) -> int:
-        try:
-            return self.file.write(data)
-        except OSError as error:
-            self.error = error
-            raise
-
-    def flush(self) -> None:
-        """The owner of the file flushes it."""
-
-
-def _write_typed(frames: Iterable[pl.DataFrame], file: BinaryIO, format: str) -> None:
-    """Polars' writers pull their rows, so one runs on a thread while the caller's makes them."""
-    from polars.io.plugins import register_io_source
-
-    first = next(frames := iter(frames), pl.DataFrame())
-    handed: queue.Queue[pl.DataFrame] = queue.Queue(1)
-    relay, finished = _Relay(file), False
-
-    def rows(*_: Any) -> Iterator[pl.DataFrame]:
-        while not (finished and handed.empty()):
-            with contextlib.suppress(queue.Empty):
-                yield handed.get(timeout=0.01)
-
-    sink = getattr(register_io_source(rows, schema=first.schema), f"sink_{format}")
-    with ThreadPoolExecutor(1, "fastcv-writer") as pool:
-        try:
-            writing = pool.submit(sink, relay)
-            for frame in itertools.chain([first], frames):
-                alike = _cast_like(frame, first)
-                while not writing.done():
-                    with contextlib.suppress(queue.Full):
-                        handed.put(alike, timeout=0.05)
-                        break
-                if writing.done():
-                    break
-        finally:
-            finished = True
-    if relay.error is not None:
-        raise relay.error
-    writing.result()
-
-
-def _cast_like(frame: pl.DataFrame, first: pl.DataFrame) -> pl.DataFrame:
-    try:
-        return frame if frame.schema == first.schema else frame.cast(first.schema)
-    except pl.exceptions.InvalidOperationError as error:
-        raise FastcvError("Later times outgrow their integer type. Make them Int64.") from error
+        if format == "excel":
+            write_workbook(frames, file)
+        elif format in writers.TEXT_FORMATS:
+            writers.write_text(frames, file, format)
+        else:
+            writers.write_typed(frames, file, format)

@@ -1,5 +1,6 @@
 """What every file reader hands over: the requested columns of one file, not yet parsed."""
 
+import lzma
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -44,7 +45,7 @@ def reading(name: str) -> Iterator[None]:
         raise FastcvError(f"Cannot open {error.filename or name}: {error.strerror}.") from error
     except (
         *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
-        *(OSError, EOFError, zlib.error),
+        *(OSError, EOFError, zlib.error, lzma.LZMAError),
     ) as error:
         raise damaged(name, error) from error
 

@@ -9,15 +9,18 @@ from typing import BinaryIO
 
 import polars as pl
 
+from fastcv.errors import FastcvError
 from fastcv.io import headers
 from fastcv.io.dates import encode
 from fastcv.io.faults import Locator, frame_row
+from fastcv.io.inputs import ScannedTable
 from fastcv.io.options import Columns, Format
 from fastcv.io.paths import File
 from fastcv.io.raw import RawBatch, RawTable, line_chunks
 
 Pieces = Callable[[int | None], Iterator[pl.LazyFrame]]  # of about so many rows, or all
 Frames = Callable[[int | None], Iterator[pl.DataFrame]]
+Select = Callable[[list[pl.Expr], int | None], Iterator[pl.DataFrame]]  # `Frames` of some columns
 
 _SCHEMA_ROWS = 200_000  # lines of JSON whose types are inferred at a time
 _RECORD_BATCH = 3  # Arrow's code for a message that holds rows
@@ -46,7 +49,27 @@ def open_scanned(
         else:
             yield from (scan.slice(start, rows) for start in range(0, count_rows(scan), rows))
 
-    return _table(file, scanner(file).collect_schema(), pieces, columns)
+    return _table(file.name, scanner(file).collect_schema(), pieces, columns)
+
+
+def open_scan(scan: ScannedTable, columns: Columns) -> RawTable:
+    if scan.lake and columns.ordered:
+        raise FastcvError(
+            f'The rows of the table {scan.name} have no order, so duplicates="last" cannot tell '
+            "which is last. Scan it with Polars, sort it by when its rows were written, and pass "
+            "that frame.",
+            options=("duplicates",),
+        )
+    with scan.failures():
+        schema = scan.query.collect_schema()
+
+    def frames(fields: list[pl.Expr], rows: int | None) -> Iterator[pl.DataFrame]:
+        # In one run: slices would each plan the table, or fetch their row groups, again.
+        query = scan.query.select(fields)
+        with scan.failures():
+            yield from [query.collect()] if rows is None else query.collect_batches(chunk_size=rows)
+
+    return _selected(scan.name, schema, frames, columns)
 
 
 def open_json_lines(file: File, columns: Columns, format: Format) -> RawTable:
@@ -65,7 +88,7 @@ def open_json_lines(file: File, columns: Columns, format: Format) -> RawTable:
     def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
         return (pl.scan_ndjson(chunk, schema=schema) for chunk in chunks(rows or _SCHEMA_ROWS))
 
-    return _table(file, schema, pieces, columns)
+    return _table(file.name, schema, pieces, columns)
 
 
 def open_arrow_stream(file: File, columns: Columns, format: Format) -> RawTable:
@@ -82,7 +105,7 @@ def open_arrow_stream(file: File, columns: Columns, format: Format) -> RawTable:
         if not found:
             yield pl.read_ipc_stream(io.BytesIO(preamble)).lazy()
 
-    return _table(file, next(pieces(None)).collect_schema(), pieces, columns)
+    return _table(file.name, next(pieces(None)).collect_schema(), pieces, columns)
 
 
 def _messages(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
@@ -114,17 +137,23 @@ def _message_field(flatbuffer: bytes, index: int, code: str) -> int:
 
 
 def _table(
-    file: File, schema: Mapping[str, pl.DataType], pieces: Pieces, columns: Columns
+    source: str, schema: Mapping[str, pl.DataType], pieces: Pieces, columns: Columns
 ) -> RawTable:
-    positions, dtypes = headers.match_columns(list(schema), columns, file.name), [*schema.values()]
-    fields = [pl.nth(position).alias(name) for name, position in positions.items()]
-    found = {name: dtypes[position] for name, position in positions.items()}
-
-    def frames(rows: int | None) -> Iterator[pl.DataFrame]:
+    def frames(fields: list[pl.Expr], rows: int | None) -> Iterator[pl.DataFrame]:
         return (piece.select(fields).collect() for piece in pieces(rows))
 
-    table = _of_frames(found, frames, columns, lambda row: f"row {row + 1:,} of {file.name}")
-    return replace(table, name=file.name, point_is_usual=True)
+    return _selected(source, schema, frames, columns)
+
+
+def _selected(
+    source: str, schema: Mapping[str, pl.DataType], select: Select, columns: Columns
+) -> RawTable:
+    positions, dtypes = headers.match_columns(list(schema), columns, source), [*schema.values()]
+    fields = [pl.nth(position).alias(name) for name, position in positions.items()]
+    found = {name: dtypes[position] for name, position in positions.items()}
+    frames = partial(select, fields)
+    table = _of_frames(found, frames, columns, lambda row: f"row {row + 1:,} of {source}")
+    return replace(table, name=source, point_is_usual=True)
 
 
 def open_query(schema: Mapping[str, pl.DataType], frames: Frames, columns: Columns) -> RawTable:

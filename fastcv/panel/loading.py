@@ -24,8 +24,8 @@ def load(source: Any, reading: Reading, runtime: Runtime) -> Block | StoredBlock
         return _load_array(source, reading, runtime)
     if may_stream(source, runtime) and not reading.wide:
         return _load_in_budget(source, reading, runtime)
-    rows = table_rows(read_table(source, reading.columns, reading.format), reading, runtime)
-    return _in_memory(rows, reading.policy, runtime)
+    table = read_table(source, reading.columns, reading.format, notices=runtime.notices)
+    return _in_memory(table_rows(table, reading, runtime), reading.policy, runtime)
 
 
 def table_rows(table: Table, reading: Reading, runtime: Runtime) -> Rows:

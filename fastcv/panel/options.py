@@ -61,4 +61,10 @@ class Reading:
         optional = frozenset(self.ids if isinstance(self.id, _Usual) else ())
         if self.wide:
             return Columns(self.ids, optional=optional, rest=True)
-        return Columns(self.ids, (self.time,), (self.value,), optional)
+        return Columns(
+            self.ids,
+            (self.time,),
+            (self.value,),
+            optional,
+            ordered=self.policy.duplicates == "last",
+        )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -80,6 +79,7 @@ class Panel:
         format = Format(date_format, decimal, encoding, sheet, storage_options)
         runtime = Runtime(threads, progress, memory)
         self._load(source, Reading(id, time, value, policy, format, wide, period), runtime)
+        format.refuse_unused()
         runtime.notices.warn()
 
     @classmethod
@@ -197,8 +197,8 @@ def files_of(source: Any) -> list[str]:
         return source.files
     if not is_path(source):
         return []
-    from fastcv.io.paths import list_paths
+    from fastcv.io.listing import input_names
     from fastcv.io.raw import reading
 
     with reading(str(source)):
-        return [os.path.abspath(path) for path in list_paths(source) if path != "-"]
+        return input_names(source)

@@ -5,13 +5,16 @@ from typing import Any
 
 from fastcv.api.arguments import check_models
 from fastcv.backends import Options
+from fastcv.backends.opening import open_panel
 from fastcv.errors import FastcvError, require
 from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
+from fastcv.io.storage_options import StorageOptions
+from fastcv.io.urls import refuse_unused
 from fastcv.metrics import loss_named
 from fastcv.metrics.scale import Scale
 from fastcv.models import Models
-from fastcv.panel.panel import Panel, files_of
+from fastcv.panel.panel import files_of
 from fastcv.plot.notices import gathered
 from fastcv.plot.styled_table import HTML_ENDINGS
 from fastcv.reporting.findings import find
@@ -37,6 +40,7 @@ def report(
     threads: int | None = None,
     memory: int | str | None = None,
     progress: bool = False,
+    storage_options: StorageOptions | None = None,
 ) -> str:
     """Make one self-contained HTML page on how forecasts stand against the benchmarks.
 
@@ -53,7 +57,7 @@ def report(
         by: One or more id columns. The page gains the best model of each of their groups.
         cutoff, h: When your forecasts were made, or their lead, if no column says.
         title: The page's heading. By default "Forecast report".
-        threads, memory, progress: As for every verb.
+        threads, memory, progress, storage_options: As for every verb.
 
     Returns:
         The page.
@@ -73,9 +77,8 @@ def report(
         outputs.check_not_input(output, [*files_of(data), *files_of(forecasts)])
     benchmarks, metric = check_models(models), loss_named(metric).name
     with gathered() as notices:
-        panel = data
-        if not isinstance(data, Panel):
-            panel = Panel(data, threads=threads, memory=memory, progress=progress)
+        refuse_unused(storage_options, data, getattr(forecasts, "source", forecasts), output)
+        panel = open_panel(data, storage_options, threads=threads, memory=memory, progress=progress)
         if panel.distributed is not None:
             raise FastcvError("A report is made on one machine. Save the data to files first.")
         question = Question(
@@ -94,7 +97,7 @@ def report(
     page = render(findings, sorted({*panel.notices, *map(str, notices)}), title)
     notices.warn()  # first, so that no file is left where warnings are errors
     if output is not None:
-        with outputs.replacing(output) as file:
+        with outputs.replacing(output, panel.reading.format.storage_options) as file:
             file.write(page.encode())
     return page
 

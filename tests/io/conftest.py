@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 from file_cases import WRITERS
+from stores import s3_bucket
 
 
 @pytest.fixture
@@ -32,3 +33,9 @@ def workbook(tmp_path):
         return tmp_path / "a.xlsx"
 
     return workbook
+
+
+@pytest.fixture
+def bucket():
+    with s3_bucket() as bucket:
+        yield bucket

@@ -186,3 +186,46 @@ def test_a_long_file_is_read_by_the_same_rules_to_its_end(tmp_path, late, monkey
     path.write_text(path.read_text() + "x")
     with pytest.raises(FastcvError, match="line 6,001"):
         fastcv.Panel(path)
+
+
+def spark_quoted(text):
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def standard_quoted(text):
+    return '"' + text.replace('"', '""') + '"'
+
+
+@pytest.mark.parametrize("before", [0, 9000])
+@pytest.mark.parametrize("quote", [spark_quoted, standard_quoted])
+@pytest.mark.parametrize("text", ['TV 32" black', 'TV 32"', '"a",b', 'C:\\"x\\', 'a\n"b'])
+@pytest.mark.parametrize("column", ["unique_id", "note"])
+def test_quotes_inside_quotes(save, before, quote, text, column):
+    rows = [{"unique_id": "a", "note": "b"}] * before + [{"unique_id": "c", "note": "d"}] * 4
+    rows[-4] = rows[-2] = rows[-1] | {column: text}
+    lines = [f"{quote(r['unique_id'])},{quote(r['note'])},{n},1\n" for n, r in enumerate(rows)]
+    frame = read(save("unique_id,note,ds,y\n" + "".join(lines)), rows=2000)
+    assert frame.rows() == [(row["unique_id"], n, 1) for n, row in enumerate(rows)]
+
+
+def test_stray_quotes_do_not_swallow_rows(save):
+    with pytest.raises(FastcvError, match="quotation mark in line 2"):
+        read(save('ds,note,y\n1,"a,1\n2,b,2\n3,"c,3\n4,d,4\n'))
+
+
+def test_spaces_inside_quotes_are_kept(save):
+    path = save('ds, unique_id, y\n1, "a, ""x"" , b" , 1\n1, "a, ""x"", b", 2\n')
+    assert read(path)["unique_id"].to_list() == ['a, "x" , b', 'a, "x", b']
+
+
+@pytest.mark.parametrize("count", [5, 400])
+def test_western_ids_are_read_and_others_ask(save, count):
+    def saved(name, encoding):
+        rows = "".join(f"{name},{day},{day * 37.25}\n" for day in range(count))
+        return save(f"unique_id,ds,y\n{rows}".encode(encoding))
+
+    for name in ("Coca-Cola®", "AÇÚCAR", "Crème brûlée", "Größe 5°"):
+        assert set(read(saved(name, "cp1252"), rows=100)["unique_id"]) == {name}
+    with pytest.raises(FastcvError, match="encoding="):
+        read(path := saved("Москва", "cp1251"))
+    assert set(read(path, rows=100, encoding="cp1251")["unique_id"]) == {"Москва"}

@@ -1,5 +1,7 @@
 """Paths, and several files as one table."""
 
+import lzma
+import warnings
 from datetime import date
 
 import polars as pl
@@ -7,8 +9,11 @@ import pytest
 from file_cases import PANEL, read
 from polars.testing import assert_frame_equal
 
+import fastcv as fc
 from fastcv.errors import FastcvError
 from fastcv.io.files import estimated_rows
+from fastcv.io.inputs import open_inputs
+from fastcv.io.options import Format
 
 
 def test_bad_paths(tmp_path):
@@ -17,13 +22,9 @@ def test_bad_paths(tmp_path):
         (tmp_path / "*.csv", "Found no"),
         (tmp_path, "Found no"),
         ([], "empty"),
-        ("s3://bucket/a.csv", "local files only"),
     ]:
         with pytest.raises(FastcvError, match=message):
             read(source)
-    (tmp_path / "_delta_log").mkdir()
-    with pytest.raises(FastcvError, match="Delta table"):
-        read(tmp_path)
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
@@ -61,4 +62,36 @@ def test_typed_ids_keep_their_type_and_types_widen(save):
     wide = pl.DataFrame({"unique_id": [70_000], "ds": [2], "y": [2.5]})
     paths = [save(narrow, "1.parquet"), save(wide, "2.parquet")]
     assert read(paths, rows=1).rows() == [(7, 1, 2), (70_000, 2, 2.5)]
-    assert estimated_rows(paths) == 2
+    assert estimated_rows(open_inputs(paths, Format())) == 2
+
+
+@pytest.mark.parametrize("name", ["000000_0", "b.txt", "b.dat", "b.json", "b.csv.xz", "sub/b"])
+def test_no_part_of_a_folder_is_left_out(save, tmp_path, name):
+    save(PANEL[:20], "a.csv")
+    rest = PANEL[20:]
+    text = (rest.write_ndjson() if name == "b.json" else rest.write_csv()).encode()
+    save(rest if name == "000000_0" else lzma.compress(text) if "xz" in name else text, name)
+    assert_frame_equal(read(tmp_path).sort("unique_id", "ds"), PANEL)
+
+
+@pytest.mark.parametrize("name", ["b.csv.zst", "b.zip", "b.orc", "b.csv.1", "b.sas7bdat"])
+def test_a_part_that_cannot_be_read_is_named(save, tmp_path, name):
+    save(PANEL, "a.csv")
+    save(b"data", name)
+    with pytest.raises(FastcvError, match=f"format of .*{name}") as caught:
+        read(tmp_path)
+    advised = str(caught.value).split()[-1].removesuffix(".")
+    assert_frame_equal(read(advised), PANEL)
+
+
+@pytest.mark.parametrize("memory", [None, "10kB"])
+@pytest.mark.parametrize("name", ["_old.csv", "_old/a.csv", ".b.csv", "a.md", "a.txt", "a.json"])
+def test_skipped_files_are_named(save, tmp_path, name, memory):
+    save(PANEL, "a.csv")
+    for litter in ("_SUCCESS", ".a.csv.crc", "._a.csv", "~$a.xlsx", "_temporary/0/a.csv"):
+        save("litter", litter)
+    with warnings.catch_warnings(action="error"):
+        fc.Panel(tmp_path, memory=memory)
+    save('{\n"about": "sales"\n}', name)
+    with pytest.warns(fc.FastcvWarning, match=f"skipped .*{name.partition('/')[0]}"):
+        assert_frame_equal(fc.Panel(tmp_path, memory=memory).to_frame(), PANEL)

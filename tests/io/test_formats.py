@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 
 from fastcv.errors import FastcvError
 from fastcv.io.files import estimated_rows, read_files
+from fastcv.io.inputs import open_inputs
 from fastcv.io.options import Format
 
 
@@ -18,9 +19,8 @@ from fastcv.io.options import Format
 def test_formats(save, name, monkeypatch):
     path = save(PANEL.with_columns(note=pl.lit("x")).rename({"y": " Y"}), name)
     assert_frame_equal(read(path), PANEL)
-    assert estimated_rows(path) > 0
+    assert estimated_rows(open_inputs(path, Format())) > 0
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=io.BytesIO(path.read_bytes())))
-    assert estimated_rows("-") == 0
     assert_frame_equal(read_files("-", LONG, Format()), PANEL)
 
 

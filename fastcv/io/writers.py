@@ -1,0 +1,137 @@
+"""Frames to an open file or a URL, as they come, by Polars' writers."""
+
+import contextlib
+import io
+import itertools
+import queue
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from fastcv.errors import FastcvError
+from fastcv.io.storage_options import StorageOptions
+from fastcv.io.urls import ObjectStore
+
+TEXT_FORMATS = ("csv", "ndjson")
+_TEXT_ROWS = 100_000  # formatted at a time
+
+
+def _printable(frame: pl.DataFrame) -> pl.DataFrame:
+    if pl.Duration not in frame.dtypes:
+        return frame
+    return frame.with_columns(pl.selectors.duration().dt.to_string("iso"))
+
+
+def write_text(frames: Iterable[pl.DataFrame], file: BinaryIO, format: str) -> None:
+    header = True
+    for frame in map(_printable, frames):
+        for start in range(0, frame.height or 1, _TEXT_ROWS):
+            # Through a buffer, because Polars would hide which error the file raised.
+            piece, buffer = frame.slice(start, _TEXT_ROWS), io.BytesIO()
+            try:
+                if format == "csv":
+                    piece.write_csv(buffer, include_header=header)
+                else:
+                    piece.write_ndjson(buffer)
+            except pl.exceptions.PolarsError as error:
+                raise FastcvError(f"Cannot write these rows as text: {error}") from error
+            _write_all(file, buffer.getvalue())
+            header = False
+    file.flush()
+
+
+def _write_all(file: BinaryIO, data: bytes) -> None:
+    while data:  # an unbuffered file may take only some
+        data = data[file.write(data) or len(data) :]
+
+
+class _Relay:
+    """A file for Polars that remembers the error which Polars would reword."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.error: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        try:
+            return self.file.write(data)
+        except OSError as error:
+            self.error = error
+            raise
+
+    def flush(self) -> None:
+        """The owner of the file flushes it."""
+
+
+def write_typed(frames: Iterable[pl.DataFrame], file: BinaryIO, format: str) -> None:
+    relay = _Relay(file)
+    try:
+        _feed(frames, lambda query: getattr(query, f"sink_{format}")(relay))
+    except (pl.exceptions.PolarsError, OSError):
+        if relay.error is None:
+            raise
+    if relay.error is not None:
+        raise relay.error
+
+
+def upload(
+    frames: Iterable[pl.DataFrame], url: str, format: str, options: StorageOptions | None
+) -> None:
+    """A store shows the object only once its last part has come."""
+    store = ObjectStore(url, options)
+
+    def sink(query: pl.LazyFrame) -> None:
+        with store.failures("write", url):
+            getattr(query, f"sink_{format}")(url, storage_options=store.options)
+
+    _feed(map(_printable, frames) if format in TEXT_FORMATS else frames, sink)
+
+
+def upload_text(text: str, url: str, options: StorageOptions | None) -> None:
+    """Polars uploads only tables, so the text goes as a CSV of one bare cell."""
+    store = ObjectStore(url, options)
+    with store.failures("write", url):
+        pl.LazyFrame({"text": [text.removesuffix("\n")]}).sink_csv(
+            url, include_header=False, quote_style="never", storage_options=store.options
+        )
+
+
+def _feed(frames: Iterable[pl.DataFrame], sink: Callable[[pl.LazyFrame], None]) -> None:
+    """Polars' writers pull their rows, so one runs on a thread while the caller's makes them."""
+    from polars.io.plugins import register_io_source
+
+    first = next(frames := iter(frames), pl.DataFrame())
+    handed: queue.Queue[pl.DataFrame] = queue.Queue(1)
+    whole = stopped = False
+
+    def rows(*_: Any) -> Iterator[pl.DataFrame]:
+        while not (stopped and handed.empty()):
+            with contextlib.suppress(queue.Empty):
+                yield handed.get(timeout=0.01)
+        if not whole:  # or the writer would publish the rows so far
+            raise FastcvError("The result was given up.")
+
+    with ThreadPoolExecutor(1, "fastcv-writer") as pool:
+        try:
+            writing = pool.submit(sink, register_io_source(rows, schema=first.schema))
+            for frame in itertools.chain([first], frames):
+                alike = _cast_like(frame, first)
+                while not writing.done():
+                    with contextlib.suppress(queue.Full):
+                        handed.put(alike, timeout=0.05)
+                        break
+                if writing.done():
+                    break
+            whole = True
+        finally:
+            stopped = True
+    writing.result()
+
+
+def _cast_like(frame: pl.DataFrame, first: pl.DataFrame) -> pl.DataFrame:
+    try:
+        return frame if frame.schema == first.schema else frame.cast(first.schema)
+    except pl.exceptions.InvalidOperationError as error:
+        raise FastcvError("Later times outgrow their integer type. Make them Int64.") from error
