@@ -1,6 +1,7 @@
 """Dask frames: one shuffle by a hash of the ids, then a task for each partition."""
 
 import contextlib
+import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -20,10 +21,12 @@ from fastcv.io.options import Columns, Format
 from fastcv.runtime.forking import check_usable
 
 _HASH = "__hash"
+_callers: set[int] = set()  # the id of this process, if a verb was called in it
 
 
 class DaskFrame:
     def __init__(self, frame: Any) -> None:
+        _callers.add(os.getpid())
         indexed = frame.index.name is not None and frame.index.name not in frame.columns
         self.frame = frame.reset_index() if indexed else frame
 
@@ -90,7 +93,7 @@ class DaskFrame:
 
 def _share_cores() -> None:
     """In a worker's process, Polars gets the worker's threads. The user's own is left alone."""
-    if distributed := sys.modules.get("distributed"):
+    if os.getpid() not in _callers and (distributed := sys.modules.get("distributed")):
         with contextlib.suppress(ValueError):
             limit_threads(distributed.get_worker().state.nthreads)
 

@@ -1,7 +1,10 @@
 """Spark frames: one shuffle by id, then `mapInArrow`."""
 
+import contextlib
 import inspect
+import io
 import pickle
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, Self
@@ -14,10 +17,13 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from fastcv.backends.partition import ORDER, Task, limit_threads
 from fastcv.errors import FastcvError
+from fastcv.forecasts.matching import note_unknown_series
+from fastcv.notices import Notices
 
 Work = Callable[[pl.DataFrame], Iterable[pl.DataFrame]]
 
 _THEIRS = "__forecast "  # the prefix of a forecast's columns, while they travel with the data
+_USUAL_PARTITIONS = 200  # where the setting is "auto"
 # Older versions of PySpark take no zone, and always use this one.
 _IN_UTC = {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_schema).parameters else {}
 
@@ -30,7 +36,7 @@ def _column(name: str) -> Any:
 class SparkFrame:
     def __init__(self, frame: Any) -> None:
         self.frame = frame
-        self._zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+        self._zone = _zone_name(frame.sparkSession.conf.get("spark.sql.session.timeZone"))
 
     def names(self) -> list[str]:
         return self.frame.columns
@@ -67,20 +73,18 @@ class SparkFrame:
     def run(self, task: Task, ids: list[str], forecasts: Self | None) -> Any:
         rows = self.frame
         if task.needs_order:
+            _check_ordered(rows)
             rows = rows.withColumn(ORDER, sql.monotonically_increasing_id())
         if forecasts is not None:
             theirs = [
-                _column(name).try_cast(rows.schema[name].dataType).alias(name)
+                _recast(name, forecasts.frame, rows)
                 if name in ids
                 else _column(name).alias(_THEIRS + name)
                 for name in forecasts.names()
             ]
-            # An id that the data's type cannot hold is of no series in it.
             theirs = forecasts.frame.select(*theirs, sql.lit(True).alias(_THEIRS))
-            for name in ids:
-                theirs = theirs.where(_column(name).isNotNull())
             rows = rows.unionByName(theirs, allowMissingColumns=True)
-        rows = rows.repartition(*map(_column, ids)) if ids else rows.repartition(1)
+        rows = _shuffled(rows, ids) if ids else rows.repartition(1)
         result = self._map(rows, partial(_run, task, ids), task.run_schema, task.threads)
         if task.plan.merges:
             merge = partial(_merge, task)
@@ -96,9 +100,51 @@ class SparkFrame:
         return rows.toDF(*(f"c{n}" for n in range(len(names)))).mapInArrow(each, schema)
 
 
+def _check_ordered(frame: Any) -> None:
+    """Spark reads files largest first, so only a sort says which of their rows is the last."""
+    if len(frame.inputFiles()) < 2:
+        return
+    with contextlib.redirect_stdout(io.StringIO()) as plan:
+        frame.explain(extended=True)
+    if not re.search(r"\bSort \[.*\], true", plan.getvalue()):
+        raise FastcvError(
+            'Spark reads several files in no order, so duplicates="last" cannot tell which row is '
+            "last. Sort the frame by when its rows were written, or by file with "
+            '.orderBy("_metadata.file_path", "_metadata.row_index").',
+            options=("duplicates",),
+        )
+
+
+def _recast(name: str, theirs: Any, ours: Any) -> Any:
+    """Their id in our type. Null if that changes it: "007" and 7.5 are not the series 7."""
+    column = _column(name)
+    cast = column.try_cast(ours.schema[name].dataType)
+    return sql.when(cast.try_cast(theirs.schema[name].dataType) == column, cast).alias(name)
+
+
+def _shuffled(rows: Any, ids: list[str]) -> Any:
+    """Unless their number is stated, Spark joins partitions by their small, compressed size."""
+    setting = rows.sparkSession.conf.get("spark.sql.shuffle.partitions")
+    count = int(setting) if setting.isdigit() else _USUAL_PARTITIONS
+    return rows.repartition(count, *map(_column, ids))
+
+
+def _zone_name(zone: str) -> str:
+    """Java also takes offsets, such as GMT+1. Their names in the database have the other sign."""
+    if offset := re.fullmatch(r"(?:GMT|UTC?)?([+-]\d\d?)(?::?00){0,2}", zone):
+        return f"Etc/GMT{-int(offset[1]):+d}"
+    return "UTC" if zone in ("Z", "UT") else zone
+
+
 def _as_polars(table: pa.Table, zone: str) -> pl.DataFrame:
     """Spark's instants have no zone of their own: days and months follow the session's."""
-    frame = pl.DataFrame(pl.from_arrow(table, rechunk=False))
+    in_utc = [
+        field.with_type(pa.timestamp(field.type.unit, "UTC"))
+        if getattr(field.type, "tz", None)
+        else field
+        for field in table.schema
+    ]
+    frame = pl.DataFrame(pl.from_arrow(table.cast(pa.schema(in_utc)), rechunk=False))
     zoned = [column for column in frame if getattr(column.dtype, "time_zone", None)]
     if not zoned:
         return frame
@@ -145,7 +191,10 @@ def _run(task: Task, ids: list[str], rows: pl.DataFrame) -> Iterable[pl.DataFram
     theirs, mark = pl.selectors.starts_with(_THEIRS), rows[_THEIRS].is_not_null()
     forecasts = rows.drop(_THEIRS).select(pl.selectors.by_name(ids) | theirs).filter(mark)
     forecasts = forecasts.rename(lambda name: name.removeprefix(_THEIRS))
-    return task.run(rows.drop(theirs).filter(~mark), forecasts)
+    known, notices = forecasts.drop_nulls(pl.selectors.by_name(ids)), Notices()
+    note_unknown_series(forecasts.height - known.height, notices)
+    notices.warn()
+    return task.run(rows.drop(theirs).filter(~mark), known)
 
 
 def _merge(task: Task, parcels: pl.DataFrame) -> Iterable[pl.DataFrame]:
