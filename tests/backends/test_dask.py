@@ -1,5 +1,9 @@
 """The verbs on a real Dask cluster of processes, which listens on loopback only."""
 
+import os
+import subprocess
+import sys
+
 import polars as pl
 import pytest
 from clusters import SALES, OnCluster, assert_same, documented
@@ -56,3 +60,16 @@ def test_the_documented_example(tmp_path, monkeypatch):
     SALES.write_parquet("sales.parquet")
     exec(documented("dask"), {"fc": fc})
     assert_same(pl.read_parquet("scores/*.parquet"), fc.evaluate(SALES, fc.CV(h=4)))
+
+
+def test_workers_in_the_callers_process_leave_its_environment_alone():
+    script = """
+import os, dask.dataframe as dd, distributed, fastcv as fc
+loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+with distributed.LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
+    with distributed.Client(cluster):
+        assert len(fc.evaluate(dd.from_pandas(fc.demo_panel().to_pandas(), 2)).compute())
+assert "POLARS_MAX_THREADS" not in os.environ
+"""
+    environment = {name: v for name, v in os.environ.items() if name != "POLARS_MAX_THREADS"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
