@@ -177,3 +177,14 @@ def test_a_closed_pipe():
     os.close(reader)
     with open(writer, "wb", buffering=0) as file, pytest.raises(BrokenPipeError):
         fc.evaluate(SALES, output=file)
+
+
+@linux
+def test_a_temporary_file_that_cannot_grow_is_the_systems_fault(tmp_path):
+    pl.DataFrame({"ds": range(20_000), "y": 1.0}).write_parquet(tmp_path / "a.parquet")
+    code = """
+import resource
+from fastcv.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+sys.exit(main(["describe", sys.argv[1], "--memory", "1MB"]))"""
+    assert python(code, tmp_path / "a.parquet").returncode == 3
