@@ -87,13 +87,13 @@ def summed(errors: Sequence[FastcvError]) -> FastcvError:
 class MissingColumn(FastcvError):
     """`absence` says what a table lacks and has; the fix depends on which table it is."""
 
-    def __init__(self, absence: str) -> None:
+    def __init__(self, absence: str, present: Sequence[str] = ()) -> None:
         super().__init__(
             f"{absence} Name the columns with id=, time= and value= of a Panel.",
             kind="missing_column",
             options=("id", "time", "value"),
         )
-        self.absence = absence
+        self.absence, self.present = absence, list(present)
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,6 @@ import polars as pl
 from fastcv.backends.base import Backend, Outline
 from fastcv.backends.cluster_frames import ClusterFrame, cluster_frame
 from fastcv.backends.partition import ForecastPartitions, PanelPartitions, PartitionReader, Task
-from fastcv.calendar import grid
 from fastcv.engine.plan import Plan
 from fastcv.errors import FastcvError
 from fastcv.forecasts.layout import MODEL, Contents, Forecasts, layout_of
@@ -17,12 +16,13 @@ from fastcv.io.frames import is_distributed, wanted_names
 from fastcv.io.options import Columns, Format
 from fastcv.io.time_keys import TimeKeys
 from fastcv.panel import season
-from fastcv.panel.frequency import sampled_calendar
 from fastcv.panel.inflation import cut_by_slots
 from fastcv.panel.loading import table_rows
 from fastcv.panel.options import Reading
 from fastcv.panel.panel import Panel
+from fastcv.panel.reshaping import period_starts
 from fastcv.panel.settling import Trial, best_trial
+from fastcv.panel.timeline import Timeline, settle_time
 from fastcv.runtime import Runtime
 
 _SAMPLE_ROWS = 20_000
@@ -37,9 +37,10 @@ class ClusterBackend(Backend):
         self._data = _narrowed(cluster_frame(panel.distributed), reading.columns)
         self._ids = [name for name in reading.ids if name in self._data.names()]
         self._sample = sample = _sample(self._data, self._ids, reading)
-        self._panel = _settle_panel(self._data, sample, reading, runtime)
+        with reading.learning() as reading:
+            self._panel = _settle_panel(self._data, sample, reading, runtime)
         self._trial_block = self._panel.block(sample.drop_nulls(self._ids).head(1), Runtime(1))
-        reading = replace(self._panel.reading, id=self._ids)
+        reading = self._panel.reading.settled(self._trial_block.keys.columns)
         self._table = self._trial_rows = self._forecasts = layout = None
         if forecasts is not None:
             self._table, models = _forecast_frame(forecasts.source, self._data, reading)
@@ -70,7 +71,7 @@ def _narrowed(frame: ClusterFrame, columns: Columns) -> ClusterFrame:
 
 def _sample(data: ClusterFrame, ids: list[str], reading: Reading) -> pl.DataFrame:
     if not reading.wide:
-        return data.sample(ids, reading.time, _SAMPLE_ROWS)
+        return data.sample(ids, reading.time_columns[0], _SAMPLE_ROWS)
     if not ids:
         raise FastcvError(
             "A wide Spark or Dask frame needs an id column. Name it with id=.", options=("id",)
@@ -84,7 +85,7 @@ def _reader(
     """Times in text, or in numbers that may be dates, are settled from all that there are."""
     meanings = {}
     for name in columns.times:
-        if name in sample and not TimeKeys.are_plain(sample[name]):
+        if name in sample and not TimeKeys.are_plain(sample[name], format):
             meanings[name] = keys = TimeKeys()
             keys.observe(frame.distinct(name))
             keys.settle(format)
@@ -97,23 +98,34 @@ def _settle_panel(
     """The result is lazy, so only the sample can show that its first calendar was wrong."""
     reader, policy = _reader(data, sample, reading.columns, reading.format), reading.policy
     rows = table_rows(reader.table(sample), reading, runtime)
-    if policy.gaps == "zero":
-        end = rows.times if reading.wide else _last_stamp(data, reader, reading.time)
-        policy = replace(policy, end=int(grid.integers(end).max()))
+    timeline = Timeline.of(rows, runtime) if reading.wide else _timeline(data, reader, reading)
+    calendar, policy = settle_time(rows, timeline, policy, runtime)
 
     def arrange_sample(trial: Trial) -> None:
         for piece in cut_by_slots(rows, trial.calendar, policy, runtime):
             trial.arrange(piece)
 
     # It is not concluded: the workers will find the same faults, and count them all.
-    trial, _ = best_trial(sampled_calendar(rows, policy), arrange_sample, policy, runtime)
+    trial, _ = best_trial(calendar, arrange_sample, policy, runtime)
     return PanelPartitions(reader, replace(reading, policy=policy), trial.calendar)
 
 
-def _last_stamp(data: ClusterFrame, reader: PartitionReader, time: str) -> pl.Series:
-    keys = reader.meanings.get(time)
-    latest = None if keys is None else keys.latest()
-    return data.greatest(time) if latest is None else latest
+def _timeline(data: ClusterFrame, reader: PartitionReader, reading: Reading) -> Timeline:
+    keys = reader.meanings.get(reading.time)
+
+    def distinct() -> pl.Series:
+        if reading.time_parts:
+            parts = data.select(list(reading.time_parts)).unique().drop_nulls().to_dict()
+            return period_starts(parts, reading, Runtime(1))
+        raw = data.distinct(reading.time).drop_nulls()
+        return raw if keys is None else keys.apply(raw)
+
+    def ends() -> pl.Series:
+        if keys is None and not reading.time_parts:
+            return pl.concat([data.least(reading.time), data.greatest(reading.time)])
+        return distinct().sort().gather([0, -1])
+
+    return Timeline(ends, distinct, lambda: data.height() * max(len(reading.value_columns), 1))
 
 
 def _forecast_frame(

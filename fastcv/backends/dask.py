@@ -64,6 +64,15 @@ class DaskFrame:
     def distinct(self, name: str) -> pl.Series:
         return self.select([name])._reduce(pl.DataFrame.unique).to_series()
 
+    def unique(self) -> pl.DataFrame:
+        return self._reduce(pl.DataFrame.unique)
+
+    def height(self) -> int:
+        return len(self.frame)
+
+    def least(self, name: str) -> pl.Series:
+        return self.select([name])._reduce(pl.DataFrame.min).to_series()
+
     def greatest(self, name: str) -> pl.Series:
         return self.select([name])._reduce(pl.DataFrame.max).to_series()
 

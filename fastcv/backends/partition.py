@@ -21,7 +21,7 @@ from fastcv.panel.options import Reading
 from fastcv.panel.settling import Trial
 from fastcv.runtime import Runtime
 
-ORDER = "__order"  # a row's place in the input, where duplicates="last" needs it
+ORDER = "__order"  # a row's place in the input, where the policy needs it
 # A piece that is to be merged travels as one row. The first two columns say where it belongs.
 _PARCEL = pl.Schema({"first_series": pl.String, "number": pl.Int64, "pickle": pl.Binary})
 
@@ -86,7 +86,7 @@ class Task:
 
     @property
     def needs_order(self) -> bool:
-        return self.panel.reading.policy.duplicates == "last"
+        return self.panel.reading.policy.needs_order
 
     def run(self, data: pl.DataFrame, forecasts: pl.DataFrame | None) -> Iterator[pl.DataFrame]:
         """The rows of a partition's series; none if it has none."""

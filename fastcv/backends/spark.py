@@ -63,6 +63,15 @@ class SparkFrame:
     def distinct(self, name: str) -> pl.Series:
         return self._collect(self.frame.select(_column(name)).distinct()).to_series()
 
+    def unique(self) -> pl.DataFrame:
+        return self._collect(self.frame.distinct())
+
+    def height(self) -> int:
+        return self.frame.count()
+
+    def least(self, name: str) -> pl.Series:
+        return self._collect(self.frame.select(sql.min(_column(name)))).to_series()
+
     def greatest(self, name: str) -> pl.Series:
         return self._collect(self.frame.select(sql.max(_column(name)))).to_series()
 

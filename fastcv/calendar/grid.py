@@ -1,6 +1,5 @@
 """A calendar maps stamps to ticks of a clock on which periods are evenly spaced, and back."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -9,11 +8,15 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import months
-from fastcv.errors import FastcvError
+from fastcv.calendar.listings import PeriodList
+from fastcv.calendar.zones import localized, on_wall
 
-# "plain" ticks are the column's own integers, and "local" ones are wall-clock time. The other two
-# stretch wall-clock time so that every month, or every business day, is equally long.
-Clock = Literal["plain", "local", "business", "month"]
+# "plain" ticks are the column's own integers, and "local" ones are wall-clock time. "business" and
+# "month" stretch wall-clock time so that every such period is equally long. "listed" ones count the
+# stamps of a list, and the stretches between them.
+Clock = Literal["plain", "local", "business", "month", "listed"]
+LISTED_STEP = 2
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 MONTH_DAYS = 31
 BUSINESS_DAYS = 3  # leaves room for the weekend after a Friday
 
@@ -22,7 +25,7 @@ NANOSECONDS = {
     **{"w": 7 * DAY, "d": DAY, "h": DAY // 24, "m": 60 * 10**9},
     **{"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1},
 }
-_MONTHS = {"y": 12, "q": 3, "mo": 1}
+MONTHS_IN = {"y": 12, "q": 3, "mo": 1}
 
 
 def ticks_a_day(dtype: pl.DataType) -> int:
@@ -30,6 +33,10 @@ def ticks_a_day(dtype: pl.DataType) -> int:
     if isinstance(dtype, pl.Datetime | pl.Duration):
         return DAY // NANOSECONDS[dtype.time_unit]
     return int(dtype == pl.Date)
+
+
+def is_dated(dtype: pl.DataType) -> bool:
+    return dtype in (pl.Date, pl.Datetime)
 
 
 def is_zoned(dtype: pl.DataType) -> bool:
@@ -49,6 +56,8 @@ class Calendar:
     clock: Clock
     step: int
     rules: tuple[int, ...] = months.RULES  # for months: in order of preference
+    listing: PeriodList | None = None
+    zone: str | None = None  # whose wall clock the periods follow, if the stamps are kept in UTC
 
     @property
     def day(self) -> int:
@@ -66,42 +75,48 @@ class Calendar:
 
     @property
     def freq(self) -> str:
-        """The frequency as a Polars duration, or in business days."""
+        """The frequency as a Polars duration, or in business days, or as a list's name."""
+        if self.listing is not None:
+            return self.listing.name
         if not self.day:
             return f"{self.step}i"
         if self.clock == "business":
             return f"{self.step // (BUSINESS_DAYS * self.day)}bd"
         if self.clock == "month":
-            size, units = self.step // (MONTH_DAYS * self.day), _MONTHS
+            size, units = self.step // (MONTH_DAYS * self.day), MONTHS_IN
         else:
             size, units = self.step * (DAY // self.day), NANOSECONDS
         return next(f"{size // n}{unit}" for unit, n in units.items() if size % n == 0)
 
     def wall_clock(self, stamps: pl.Series) -> np.ndarray:
+        if self.zone:
+            return integers(on_wall(stamps, self.zone))
         local = self.clock != "plain" and is_zoned(self.dtype)
         return integers(stamps.dt.replace_time_zone(None) if local else stamps)
 
     def ticks(self, stamps: pl.Series, rules: np.ndarray | None = None) -> np.ndarray:
         """Where the stamps fall. `rules` gives each row's month rule, if series differ in it."""
-        return self._by_day(self.wall_clock(stamps), rules, self._stretch)
+        wall = self.wall_clock(stamps)
+        if self.listing is None:
+            return self._by_day(wall, rules, self._stretch)
+        before, through = (self.listing.stamps.searchsorted(wall, side) for side in _SIDES)
+        return before + through - 1
 
     def stamps(self, ticks: np.ndarray, rules: np.ndarray | None = None) -> pl.Series:
-        """The inverse of `ticks`, in the time column's own type."""
-        whole = pl.Series(self._by_day(ticks, rules, self._shrink))
+        """The inverse of `ticks`, in the time column's own type. Null beyond a list's ends."""
+        if self.listing is None:
+            whole = pl.Series(self._by_day(ticks, rules, self._shrink))
+        else:
+            listed, places = self.listing.stamps, ticks // LISTED_STEP
+            whole = pl.Series(listed.take(places, mode="clip"))
+            whole = whole.scatter(np.flatnonzero((places < 0) | (places >= len(listed))), None)
         if not self.day:
             return _fit_integers(whole, self.dtype)
-        if self.clock == "plain" or not (
-            isinstance(self.dtype, pl.Datetime) and is_zoned(self.dtype)
-        ):
+        if self.clock == "plain" or not isinstance(self.dtype, pl.Datetime):
             return whole.cast(self.dtype)
-        unit, zone = self.dtype.time_unit, self.dtype.time_zone
-
-        def zoned(wall: pl.Series) -> pl.Series:
-            naive = wall.cast(pl.Datetime(unit))
-            return naive.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-
-        result = zoned(whole)  # some zones skip midnight when summer time starts
-        return result.fill_null(zoned(whole + self.day // 24)) if result.has_nulls() else result
+        if zone := self.zone or (self.dtype.time_zone if is_zoned(self.dtype) else None):
+            whole = localized(whole.cast(pl.Datetime(self.dtype.time_unit)), zone).to_physical()
+        return whole.cast(self.dtype)
 
     def series_rules(
         self, stamps: pl.Series, series: Callable[[], np.ndarray]
@@ -151,8 +166,14 @@ class Calendar:
         business, weekend = np.divmod(days, BUSINESS_DAYS)
         return business // 5 * 7 + business % 5 + weekend - 3
 
-    def on_weekend(self, ticks: np.ndarray) -> np.ndarray:
-        """For business days: which of these ticks are on none."""
+    @property
+    def has_closures(self) -> bool:
+        return self.clock in ("business", "listed")
+
+    def is_closed(self, ticks: np.ndarray) -> np.ndarray:
+        """Which ticks fall on a weekend, or between the stamps of a list."""
+        if self.clock == "listed":
+            return ticks & 1 != 0
         return (ticks if self.day == 1 else ticks // self.day) % BUSINESS_DAYS != 0
 
 
@@ -169,7 +190,7 @@ def _distinct_days(ticks: np.ndarray, day: int) -> tuple[np.ndarray, np.ndarray]
 def _fit_integers(whole: pl.Series, dtype: pl.DataType) -> pl.Series:
     """Future periods may outgrow a narrow integer type."""
     narrow = whole.cast(dtype, strict=False)
-    return whole if narrow.has_nulls() else narrow
+    return whole if narrow.null_count() > whole.null_count() else narrow
 
 
 def fixed(dtype: pl.DataType, step: int) -> Calendar:
@@ -178,27 +199,5 @@ def fixed(dtype: pl.DataType, step: int) -> Calendar:
     return Calendar(dtype, "local" if local else "plain", step)
 
 
-def parse_frequency(freq: str | int, dtype: pl.DataType) -> Calendar:
-    """The calendar that `freq=` names, for a time column of this type."""
-    text, day = str(freq).strip(), ticks_a_day(dtype)
-    parts = re.findall(r"(\d{1,9})([a-z]*)", text)
-    units = {unit for _, unit in parts} if "".join(map("".join, parts)) == text else {"?"}
-    dated = day and not isinstance(dtype, pl.Duration)
-    calendar = None
-    if not day and units in ({""}, {"i"}):
-        calendar = Calendar(dtype, "plain", int(parts[0][0]))
-    elif dated and units == {"bd"}:
-        calendar = Calendar(dtype, "business", int(parts[0][0]) * BUSINESS_DAYS * day)
-    elif dated and units <= set(_MONTHS):
-        size = sum(int(count) * _MONTHS[unit] for count, unit in parts)
-        calendar = Calendar(dtype, "month", size * MONTH_DAYS * day)
-    elif day and units <= set(NANOSECONDS):
-        size = sum(int(count) * NANOSECONDS[unit] for count, unit in parts)
-        calendar = fixed(dtype, size * day // DAY) if size * day % DAY == 0 else None
-    if calendar is None or not 0 < calendar.step < 2**62:
-        valid = '"1d", "1bd", "1w", "1mo", "1q" or "1y"' if day else 'a whole number such as "1i"'
-        finer = '"15m", "1h", ' if day > 1 else ""
-        raise FastcvError(
-            f"freq={freq!r} does not suit {dtype} times. Give {finer}{valid}.", options=("freq",)
-        )
-    return calendar
+def listed(dtype: pl.DataType, listing: PeriodList) -> Calendar:
+    return Calendar(dtype, "listed", LISTED_STEP, listing=listing)

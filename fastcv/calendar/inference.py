@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from fastcv.calendar import grid, months
+from fastcv.calendar import grid, listings, months, zones
 from fastcv.calendar.grid import DAY, NANOSECONDS, Calendar
+from fastcv.calendar.listings import PeriodList
 
 _USUAL = {
     "w": (2, 1),
@@ -17,6 +18,7 @@ _USUAL = {
     "s": (30, 20, 15, 10, 5, 2, 1),
     "ms": (100, 10, 1),
 }
+_MOST_NEIGHBOURS = 0.4  # of the steps; with more, gaps that recur are closed days or seasons
 _USUAL_MONTHS = (12, 6, 3, 2, 1)
 
 
@@ -59,6 +61,15 @@ def infer(stamps: pl.Series, series: np.ndarray, *, sparse: bool = False) -> Cal
 
     `sparse` says that most rows may be absent, so that an odd common step is mere chance.
     """
+    calendar = _first_that_holds(stamps, series, sparse)
+    if (zoned := _in_own_zone(calendar, stamps, series, sparse)) is not None:
+        calendar = zoned
+    if calendar is None or _hides_pattern(calendar, stamps, series, sparse):
+        return None
+    return calendar
+
+
+def _first_that_holds(stamps: pl.Series, series: np.ndarray, sparse: bool) -> Calendar | None:
     steps = _steps(grid.integers(stamps), series)
     if not len(steps):
         return grid.fixed(stamps.dtype, grid.ticks_a_day(stamps.dtype) or 1)
@@ -66,9 +77,57 @@ def infer(stamps: pl.Series, series: np.ndarray, *, sparse: bool = False) -> Cal
     if even and steps[0] < 28 * day and not (sparse or grid.is_zoned(stamps.dtype)):
         return grid.fixed(stamps.dtype, int(steps[0]))
     for calendar in _candidates(stamps, series, steps, sparse):
-        if _holds(calendar, stamps, series):
+        if calendar.listing is not None or _holds(calendar, stamps, series):
             return calendar
     return None
+
+
+def _in_own_zone(
+    found: Calendar | None, stamps: pl.Series, series: np.ndarray, sparse: bool
+) -> Calendar | None:
+    """Local days that are kept in UTC, on their own wall clock, if that makes a difference."""
+    zone = hidden_zone(stamps)
+    if zone is None:
+        return None
+    local = _first_that_holds(zones.on_wall(stamps, zone), series, sparse)
+    swings = stamps.dt.time().n_unique() > 1
+    if local is None or not (swings or found is None or found.freq != local.freq):
+        return None
+    return in_zone(replace(local, dtype=stamps.dtype), zone)
+
+
+def hidden_zone(stamps: pl.Series) -> str | None:
+    """The zone in which stamps that are kept in UTC, and not at midnight, mark whole days."""
+    if stamps.dtype != pl.Datetime or grid.is_zoned(stamps.dtype):
+        return None
+    distinct = stamps.unique().sort()
+    times, day = grid.integers(distinct), grid.ticks_a_day(stamps.dtype)
+    if len(times) < 2 or not (times % day).any() or np.diff(times).min() < day - day // 24:
+        return None
+    return zones.zone_of_days(distinct)
+
+
+def in_zone(calendar: Calendar, zone: str) -> Calendar:
+    return replace(
+        calendar, clock="local" if calendar.clock == "plain" else calendar.clock, zone=zone
+    )
+
+
+def _hides_pattern(calendar: Calendar, stamps: pl.Series, series: np.ndarray, sparse: bool) -> bool:
+    """Whether the gaps recur so regularly that the periods must be others than the calendar's."""
+    if calendar.step < calendar.day or calendar.listing or not grid.is_dated(calendar.dtype):
+        return False
+    steps = _steps(_ticks(calendar, stamps, series), series)
+    if not len(steps) or np.mean(2 * steps < 3 * calendar.step) >= _MOST_NEIGHBOURS:
+        return False
+    days = np.unique(calendar.wall_clock(stamps) // calendar.day).astype(np.int64)
+    ticks = np.unique(calendar.ticks(stamps))
+    if np.mean(2 * np.diff(ticks) < 3 * calendar.step) >= _MOST_NEIGHBOURS:
+        return False
+    cycle = listings.repeats(days)
+    if cycle is None or not sparse:
+        return cycle is not None
+    return cycle >= 28 and steps.min() < steps.max()  # orders on fixed weekdays are sales by day
 
 
 def regularity(stamps: pl.Series) -> float:
@@ -114,6 +173,8 @@ def _candidates(
         for size in sorted({*_USUAL_MONTHS, 1 if sparse else count}, reverse=True):
             if size <= count:
                 yield replace(monthly, step=size * grid.MONTH_DAYS * day)
+    if dated and common >= 10 * day:
+        yield from _patterns(stamps)
     lengths = [n * NANOSECONDS[unit] * day for unit, counts in _USUAL.items() for n in counts]
     usual = {length // DAY for length in lengths if length % DAY == 0}
     if not sparse and 2 * np.count_nonzero(steps == common) > len(steps):
@@ -129,13 +190,22 @@ def _candidates(
         yield grid.fixed(dtype, size)
 
 
+def _patterns(stamps: pl.Series) -> Iterator[Calendar]:
+    """Half-months, fiscal months and the like, for stamps that all have one time of day."""
+    clock = Calendar(stamps.dtype, "local", 1)
+    days, times = np.divmod(np.unique(clock.wall_clock(stamps)).astype(np.int64), clock.day)
+    if times.min() == times.max() and (found := listings.known_pattern(days)):
+        name, season, listed = found
+        yield grid.listed(stamps.dtype, PeriodList.of(name, season, listed * clock.day + times[0]))
+
+
 def _holds(calendar: Calendar, stamps: pl.Series, series: np.ndarray) -> bool:
     ticks = _ticks(calendar, stamps, series)
     steps = _steps(ticks, series)
     if calendar.clock == "business":
         # Without a weekend in between, the stamps say nothing about business days.
         weeks = ticks // (5 * calendar.step)
-        if not len(_steps(weeks, series)) or calendar.on_weekend(ticks).any():
+        if not len(_steps(weeks, series)) or calendar.is_closed(ticks).any():
             return False
     # Random instants fit any grid that is fine enough, but they are seldom neighbours on it.
     if calendar.step < calendar.day and 20 * np.count_nonzero(steps == calendar.step) < len(steps):

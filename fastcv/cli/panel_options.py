@@ -5,7 +5,8 @@ from typing import Any
 
 from fastcv.cli.parsing import Parser, given
 
-_PANEL = ("id", "time", "value", "wide", "freq", "period", "gaps", "duplicates")
+_PANEL = ("id", "wide", "period", "gaps", "duplicates")
+_TIME = ("freq", "resample", "calendar", "timezone")
 _FORMAT = ("date_format", "decimal", "encoding", "sheet")
 
 
@@ -23,10 +24,23 @@ def add_data(parser: Parser) -> None:
         metavar="COLUMN",
         help="tells series apart; repeat for several (unique_id)",
     )
-    add("--time", metavar="COLUMN", help="the dates or times (ds)")
-    add("--value", metavar="COLUMN", help="the values (y)")
+    add(
+        "--time",
+        action="append",
+        metavar="COLUMN",
+        help="the dates or times; repeat for a year and its quarter, month or week (ds)",
+    )
+    add(
+        "--value",
+        action="append",
+        metavar="COLUMN",
+        help="the values; repeat if each column is a series (y)",
+    )
     add("--wide", action="store_true", help="a row for each series, a column for each period")
-    add("--freq", help="such as 15m, 1d, 1bd, 1w, 1mo (inferred)")
+    add("--freq", help="such as 15m, 1d, 1bd, 1w, 1mo, W-SUN (inferred)")
+    add("--resample", choices=("sum", "mean", "last"), help="gather finer rows into --freq")
+    add("--calendar", metavar="FILE", help="lists the periods' stamps, future ones too")
+    add("--timezone", metavar="ZONE", help="of local times, such as Europe/Paris")
     add("--period", type=int, metavar="N", help="the length of the season (by the calendar)")
     add("--gaps", choices=("missing", "zero", "ignore"), help="what an absent row means (missing)")
     add(
@@ -51,4 +65,8 @@ def add_data(parser: Parser) -> None:
 def reading_arguments(args: Namespace) -> dict[str, Any]:
     """For `Panel`."""
     storage_options = dict(args.storage_options) if args.storage_options else None
-    return {**given(args, *_PANEL, *_FORMAT), "storage_options": storage_options}
+    columns = {
+        option: names[0] if len(names) == 1 else names
+        for option, names in given(args, "time", "value").items()
+    }
+    return {**columns, **given(args, *_PANEL, *_TIME, *_FORMAT), "storage_options": storage_options}

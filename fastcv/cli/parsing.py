@@ -5,13 +5,32 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 
+class _Once(argparse.Action):
+    """Stores an option's value. argparse's own way would silently drop all but the last."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        if self in parser.typed:
+            parser.error(f"{flag} is given twice, but takes one value")
+        parser.typed.add(self)
+        setattr(namespace, self.dest, value)
+
+
 class Parser(argparse.ArgumentParser):
     """Errors take one line, and an option's help can wait until it is printed."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
+        self.typed: set[argparse.Action] = set()
+        for name in (None, "store"):
+            self.register("action", name, _Once)
         # The lists of models and metrics load numba, which `fastcv --help` must not wait for.
         self.late_help: dict[argparse.Action, Callable[[], str]] = {}
+
+    def parse_known_args(self, *args: Any, **named: Any) -> Any:
+        self.typed.clear()
+        return super().parse_known_args(*args, **named)
 
     def format_help(self) -> str:
         for option, text in self.late_help.items():

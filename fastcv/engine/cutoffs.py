@@ -6,8 +6,6 @@ import numpy as np
 
 from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.forecasts import BlockForecasts
-from fastcv.io.frames import stated_times
-from fastcv.io.options import Format
 from fastcv.jit import Ints, Struct, kernel
 from fastcv.jit.buffers import empty
 from fastcv.panel.block import NO_MATCH, Block
@@ -132,7 +130,7 @@ def _cv_cutoffs(cv: CV, block: Block, zeros: np.ndarray) -> Cutoffs:
 
 def _located(cv: CV, block: Block) -> np.ndarray:
     """[series, date]: the period that each of the scheme's dates falls in."""
-    dates = stated_times("cutoffs", cv.cutoffs or (), block.dtype, Format()).unique().sort()
+    dates = block.stated_times("cutoffs", cv.cutoffs or ()).unique().sort()
     series, date = np.divmod(np.arange(len(block) * len(dates)), len(dates))
     return block.locate(series, dates.gather(date), exact=False).reshape(len(block), -1)
 

@@ -1,4 +1,4 @@
-"""Time columns written as text or as integer keys. Only distinct stamps are ever parsed."""
+"""Time columns written as text. Only distinct stamps are ever parsed."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,11 +9,15 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from fastcv.calendar import regularity
 from fastcv.columns.arrays import take
 from fastcv.columns.grouping import group_rows
-from fastcv.errors import FastcvError
+from fastcv.errors import FastcvError, counted
+from fastcv.io import date_keys
 from fastcv.io.blanks import present
-from fastcv.io.days import ORDERS, pattern_for, read_day, read_day_as
+from fastcv.io.conventions import Conventions
+from fastcv.io.date_keys import dates_if_midnight
+from fastcv.io.days import ORDERS, YEAR_WEEK, pattern_for, read_day, read_day_as
 from fastcv.io.faults import Locator, bad_cells, frame_row, quoted
 from fastcv.io.options import Format
 from fastcv.runtime import SLICE_ROWS, Runtime
@@ -25,9 +29,6 @@ _CLOCK = (
     r"(?:(?<sign>[+-])(?<zone_hour>[0-9]{2}):?(?<zone_minute>[0-9]{2})?)?)$"
 )
 _CLOCK_DIRECTIVE = re.compile(r"%-?[HIklTRXrcs+]")
-_KEY_PATTERNS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_KEY_YEARS = range(1900, 2100)
-_SERIAL_OF_1970 = 25_569  # spreadsheets count days from the end of 1899
 _SAMPLE = 200
 _CLEAR_LEAD = 2  # how many times fuller than its rival's a reading's grid must be
 
@@ -39,25 +40,35 @@ def parse_times(column: pl.Series, format: Format) -> pl.Series:
     return readings[column.name].apply(coded, frame_row)
 
 
-def integer_dates(column: pl.Series) -> pl.Series:
-    """Integer keys such as 20150104 or 201501 as dates. Any other column comes back unchanged."""
-    if not column.dtype.is_integer():
-        return column
-    low, high = str(column.min()), str(column.max())
-    pattern = _KEY_PATTERNS.get(len(low))
-    if pattern is None or len(high) != len(low):
-        return column
-    if int(low[:4]) not in _KEY_YEARS or int(high[:4]) not in _KEY_YEARS:
-        return column
-    if len(low) == 6 and low[1:4] == high[1:4] == "000":  # a short count up from 200,001
-        return column
-    keys = column.drop_nulls().unique()
-    # Padding to the full pattern gives every field a fixed width, so 201513 is no date.
-    text = keys.cast(pl.String) + "00000101000000"[len(low) :]
-    stamps = text.str.to_datetime(_KEY_PATTERNS[14], time_unit="us", strict=False)
-    if stamps.has_nulls():
-        return column
-    return column.replace_strict(keys, _dates_if_midnight(stamps))
+def number_meanings(numbers: pl.Series, format: Format) -> pl.Series:
+    """The time that each of a column's distinct numbers stands for."""
+    stamps = _read_numbers(numbers, format)
+    if stamps is None:
+        text = numbers.cast(pl.Int64, strict=False).cast(pl.String)
+        stamps = dates_if_midnight(_read_stamps(text, format, numbers.name))
+    if len(bad := numbers.filter(stamps.is_null())):
+        raise FastcvError(
+            f"Column {numbers.name!r} has {counted(len(bad), 'key')} that cannot be read as a "
+            f"time, first {bad[0]}. {_fix(format, numbers=True)}",
+            kind="bad_time",
+            count=len(bad),
+            options=("date_format",),
+        )
+    return stamps.alias(numbers.name)
+
+
+def _zero_padded(digits: pl.Series) -> pl.Series:
+    """As a number, 01022015 has lost its first digit."""
+    odd = digits.str.contains(r"^[0-9]([0-9]{2})+$").fill_null(False)
+    return ("0" + digits).zip_with(odd, digits)
+
+
+def _fix(format: Format, *, numbers: bool) -> str:
+    if format.date_format:
+        return f"Correct it, or change date_format={format.date_format!r}."
+    if numbers:
+        return "Correct or remove it, or pass date_format='integer' if the times only count."
+    return "Correct it, or pass date_format=, such as '%d/%m/%Y'."
 
 
 def encode(column: pl.Series) -> pl.Series:
@@ -97,34 +108,40 @@ class TimeReading:
 
 def settle_times(labels: Mapping[str, pl.Series], format: Format) -> dict[str, TimeReading]:
     """Choose how to read time columns, given all their texts. Columns of dates share one way."""
-    fix = "Correct it, or pass date_format=, such as '%d/%m/%Y'."
-    if format.date_format:
-        fix = f"Correct it, or change date_format={format.date_format!r}."
     readings, dated = {}, {}
     for name, column in labels.items():
         distinct = column.drop_nulls().unique().sort()
-        integers = _read_integers(distinct, format)
-        if integers is None:
+        stamps = _read_number_labels(distinct, format)
+        if stamps is None:
             dated[name] = distinct
         else:
-            readings[name] = TimeReading(distinct, integers, fix)
+            fix = _fix(format, numbers=stamps.dtype.is_temporal())
+            readings[name] = TimeReading(distinct, stamps, fix)
     if dated:
         distinct = pl.concat(dated.values()).unique().sort()
-        stamps = _dates_if_midnight(_read_stamps(distinct, format, next(iter(dated))))
-        readings |= dict.fromkeys(dated, TimeReading(distinct, stamps, fix))
+        stamps = dates_if_midnight(_read_stamps(distinct, format, next(iter(dated))))
+        readings |= dict.fromkeys(dated, TimeReading(distinct, stamps, _fix(format, numbers=False)))
     return readings
 
 
-def _read_integers(labels: pl.Series, format: Format) -> pl.Series | None:
-    """The labels as whole numbers or date keys, if that is what most of them are."""
+def _read_number_labels(labels: pl.Series, format: Format) -> pl.Series | None:
+    """The labels as counts, keys or fractions of years, if most of them are numbers."""
     sample = labels.gather_every(len(labels) // _SAMPLE + 1)
-    if not sample.is_empty() and 2 * _whole(sample).count() <= present(sample).count():
+    whole = sample.is_empty() or 2 * _whole(sample).count() > present(sample).count()
+    if whole and format.date_format != date_keys.SERIAL:
+        return _read_numbers(_whole(labels), format)
+    if 2 * _decimals(sample).count() <= present(sample).count():
         return None
-    if format.date_format == "excel":
-        return (_whole(labels) - _SERIAL_OF_1970).cast(pl.Date, strict=False)
-    if format.date_format and _read_stamps(sample, format, "").count():
-        return None
-    return integer_dates(_whole(labels))
+    stamps = _read_numbers(_decimals(labels), format)
+    return stamps if stamps is not None and stamps.dtype.is_temporal() else None  # 2015.01 is text
+
+
+def _read_numbers(numbers: pl.Series, format: Format) -> pl.Series | None:
+    format.conventions.learn(parsed=True)
+    stamps = date_keys.read_numbers(numbers, format.date_format, format.conventions)
+    if stamps is None or not stamps.dtype.is_temporal():
+        return stamps
+    return stamps.set(date_keys.placeholders_among(numbers), None)
 
 
 def _whole(text: pl.Series) -> pl.Series:
@@ -134,21 +151,50 @@ def _whole(text: pl.Series) -> pl.Series:
     return text.str.extract(r"^\s*([+-]?[0-9]+)(?:[.,]0+)?\s*$").cast(pl.Int64, strict=False)
 
 
+def _decimals(text: pl.Series) -> pl.Series:
+    digits = text.str.extract(r"^\s*([0-9]+(?:[.,][0-9]+)?)\s*$")
+    return digits.str.replace(",", ".", literal=True).cast(pl.Float64)
+
+
 def _read_stamps(labels: pl.Series, format: Format, name: str) -> pl.Series:
-    pattern = format.date_format
+    pattern, known = format.date_format, format.conventions
+    known.learn(parsed=True)
     if pattern is None:
         iso = _read_iso(labels)
-        all_read = present(labels.filter(iso.is_null())).count() == 0
-        return iso if all_read else _most_regular(present(labels), name)
+        if present(labels.filter(iso.is_null())).count() == 0:
+            return iso
+        stamps = _most_regular(present(labels), name, known)
+        return stamps if labels.str.contains(r"[0-9]{4}").any() else _in_century(stamps, known)
     text = present(labels)
+    if pattern.startswith(("%d%m", "%m%d", "%y%m")):
+        text = _zero_padded(text)
     if _CLOCK_DIRECTIVE.search(pattern):
         stamps = _read_with_clock(text, pattern)
     else:
         stamps = _combine(_split(text), partial(read_day_as, pattern=pattern))
-    if pattern.startswith("%Y") or getattr(stamps.dtype, "time_zone", None):
+    if re.search("%[yD]", pattern):
+        stamps = _in_century(stamps, known)
+    if getattr(stamps.dtype, "time_zone", None) or pattern.startswith("%Y-"):
         return stamps
     # A workbook's true date cells arrive in ISO form, whatever its text cells look like.
     return stamps.fill_null(_read_iso(text))
+
+
+def _in_century(stamps: pl.Series, known: Conventions) -> pl.Series:
+    """Years of two digits, in the hundred years that leave no gap: 47 to 24 starts in 1947."""
+    years = stamps.dt.year()
+    first_year = known.first_year if known.closed else None
+    seen = years.drop_nulls().unique().sort().to_numpy()
+    if first_year is None and len(seen) > 2:
+        gaps, round_the_end = np.diff(seen), seen[0] + 100 - seen[-1]
+        if round_the_end <= np.sort(gaps)[-2] < gaps.max():
+            first_year = int(seen[gaps.argmax() + 1]) - 100
+            known.learn(first_year=first_year)
+    if first_year is None:
+        return stamps
+    return stamps.dt.offset_by("-100y").zip_with(
+        (years >= first_year + 100).fill_null(False), stamps
+    )
 
 
 def _read_iso(text: pl.Series) -> pl.Series:
@@ -174,30 +220,41 @@ def _read_with_clock(text: pl.Series, pattern: str) -> pl.Series:
     return stamps.set(stamps.dt.year() < 100, None)  # %Y would take "15" for the year 15
 
 
-def _most_regular(text: pl.Series, name: str) -> pl.Series:
+def _most_regular(text: pl.Series, name: str, known: Conventions) -> pl.Series:
     """Of the orders of day, month and year that read most stamps, the one that fills its grid."""
     parts = _split(text)
     readings = {order: _combine(parts, partial(read_day, order=order)) for order in ORDERS}
+    if text.str.contains(r"^[0-9]{4}\W[0-9]{1,2}$").any():
+        weeks = _combine(parts, partial(read_day, order=YEAR_WEEK))
+        if known.order == YEAR_WEEK or date_keys.are_weeks(weeks):
+            known.learn(order=YEAR_WEEK)
+            return weeks
     most = max(stamps.count() for stamps in readings.values())
+    if known.closed and known.order in readings and readings[known.order].count() == most:
+        return readings[known.order]
     rivals: dict[str, pl.Series] = {}
     for order, stamps in readings.items():
         if stamps.count() == most and not any(map(stamps.equals, rivals.values())):
             rivals[order] = stamps
-    if len(rivals) == 1 or most < text.count():
-        return next(iter(rivals.values()))
+    order = next(iter(rivals))
+    if len(rivals) > 1 and most == text.count():
+        order = _fullest(rivals, text, parts["day"], name)
+    if sum(map(rivals[order].equals, readings.values())) == 1:  # else the order made no difference
+        known.learn(order=order)
+    return rivals[order]
 
-    from fastcv.calendar import regularity
 
+def _fullest(rivals: dict[str, pl.Series], text: pl.Series, days: pl.Series, name: str) -> str:
     share = {
-        order: regularity(_dates_if_midnight(stamps.drop_nulls().unique().sort()))
+        order: regularity(dates_if_midnight(stamps.drop_nulls().unique().sort()))
         for order, stamps in rivals.items()
     }
     best, second, *_ = sorted(share, key=share.__getitem__, reverse=True)
     if share[best] > 0 and share[best] >= _CLEAR_LEAD * share[second]:
-        return rivals[best]
+        return best
     row = (rivals[best] != rivals[second]).arg_true()[0]
     choices = " or ".join(
-        f"date_format={pattern_for(parts['day'][row], order)!r} for {rivals[order][row]:%d %B %Y}"
+        f"date_format={pattern_for(days[row], order)!r} for {rivals[order][row]:%d %B %Y}"
         for order in (best, second)
     )
     raise FastcvError(
@@ -244,11 +301,3 @@ def _combine(parts: pl.DataFrame, read: Callable[[str], date | None]) -> pl.Seri
     if 2 * zoned.sum() > parts["day"].count():
         return stamps.set(~zoned, None).dt.replace_time_zone("UTC")
     return stamps.set(zoned, None)
-
-
-def _dates_if_midnight(stamps: pl.Series) -> pl.Series:
-    if stamps.dtype == pl.Datetime("us", None):
-        days = stamps.cast(pl.Date)
-        if days.cast(stamps.dtype).equals(stamps):
-            return days
-    return stamps

@@ -5,8 +5,9 @@ from datetime import date, datetime
 from functools import cache
 
 ORDERS = ("dmy", "mdy", "ymd")  # the ways to read three numbers when none is plainly the year
+YEAR_WEEK = "yw"  # in place of an order: 2022-13 is a week
 
-_CENTURY_PIVOT = 50  # two-digit years run from 1950 to 2049
+_CENTURY_PIVOT = 50  # two-digit years run from 1950 to 2049, unless a column shows otherwise
 _MONTHS = (  # in English, German, French, Spanish, Italian, Portuguese and Dutch
     "january januar jänner janvier enero gennaio janeiro januari",
     "february februar février febrero febbraio fevereiro februari",
@@ -23,9 +24,9 @@ _MONTHS = (  # in English, German, French, Spanish, Italian, Portuguese and Dutc
 )
 _FILLER = re.compile(
     r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b|\b(of|de)\b"
-    r"|(?<=\d)(st|nd|rd|th)\b|[年月日년월일]"
+    r"|(?<=\d)(st|nd|rd|th)\b|(?<![^\W\d_])[fc]y(?![^\W\d_])|[年月日년월일]"
 )
-_SEPARATORS = re.compile(r"[\s\-/.,_']*")
+_SEPARATORS = re.compile(r"[\s\-/.,:_']*")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+")
 _MARKERS = {"q": "Q", "qtr": "Q", "quarter": "Q", "h": "H", "s": "H", "m": "M"}
 _MARKERS |= dict.fromkeys(("w", "wk", "week", "cw", "kw"), "W")
@@ -45,6 +46,8 @@ _LAYOUTS = {
 def read_day(text: str, order: str) -> date | None:
     """The day, or a period's first day, that `text` names. `order` counts only if it must."""
     text = _FILLER.sub(" ", text.lower()).strip()
+    if re.search(r":\d\d?:|^\d\d?:", text):  # a time of day
+        return None
     if re.fullmatch(r"\d{4}\.\d", text):  # a fraction of a year, a quarter, or a clipped October
         return None
     if re.fullmatch(r"\d{8}", text):
@@ -53,7 +56,11 @@ def read_day(text: str, order: str) -> date | None:
         return None
     tokens = _TOKEN.findall(text)
     kinds = "".join(map(_kind, tokens))
-    open_to_order = kinds == "nnn" or (kinds == "nnY" and order != "ymd")
+    open_to_order = order in ORDERS and (kinds == "nnn" or (kinds == "nnY" and order != "ymd"))
+    if kinds == "Yn" and order == YEAR_WEEK:
+        tokens, kinds = [tokens[0], "w", tokens[1]], "YWn"
+    elif kinds in ("nQn", "nHn") and len(tokens[0]) == 2:  # 18Q1, beside 1Q18
+        kinds = "Y" + kinds[1:]
     roles = order if open_to_order else _LAYOUTS.get(kinds)
     if roles is None:
         return None
@@ -98,7 +105,7 @@ def _assemble(parts: dict[str, str]) -> date:
 
 
 def _kind(token: str) -> str:
-    if token.isdigit():
+    if token.isascii() and token.isdigit():
         return {1: "n", 2: "n", 4: "Y"}.get(len(token), "?")
     return "b" if _month_number(token) else _MARKERS.get(token, "?")
 

@@ -4,16 +4,19 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from fastcv.calendar.zones import localized
 from fastcv.columns.arrays import as_polars, from_arrow
 from fastcv.errors import FastcvError, MissingColumn, Offence, require
 from fastcv.io import dates, headers, numbers
+from fastcv.io.date_keys import COUNTER
 from fastcv.io.options import Columns, Format
+from fastcv.io.times import as_times
 from fastcv.notices import Notices
 
 
@@ -93,7 +96,9 @@ def wanted_names(available: list[str], columns: Columns) -> list[str]:
     for name in columns.names:
         if name not in available and name not in columns.optional:
             shown = ", ".join(available[:20]) + ", ..." * (len(available) > 20)
-            raise MissingColumn(f"The table has no column {name!r}. It has: {shown or 'none'}.")
+            raise MissingColumn(
+                f"The table has no column {name!r}. It has: {shown or 'none'}.", available
+            )
     wanted = [name for name in available if columns.rest or name in columns.names]
     if len(set(wanted)) < len(wanted):
         raise FastcvError(f"Two columns are named {max(wanted, key=wanted.count)!r}. Rename one.")
@@ -149,36 +154,6 @@ def _pandas_columns(frame: Any, columns: Columns) -> dict[str, Any]:
     return found
 
 
-def as_times(column: pl.Series, format: Format) -> pl.Series:
-    dtype = column.dtype
-    if dtype in (pl.String, pl.Categorical, pl.Enum):
-        return dates.parse_times(column.cast(pl.String), format)
-    if dtype.is_float() or dtype in (pl.Decimal, pl.Null):
-        column = as_whole_numbers(column)
-    if column.dtype.is_integer():
-        return dates.integer_dates(column)
-    if dtype not in (pl.Date, pl.Datetime, pl.Duration):
-        raise FastcvError(
-            f"Column {column.name!r} is {dtype}. Times must be dates or whole numbers."
-        )
-    return column
-
-
-def as_whole_numbers(times: pl.Series) -> pl.Series:
-    exact = times.cast(pl.Float64).fill_nan(None)
-    whole = exact.cast(pl.Int64, strict=False)
-    if (wrong := whole.ne_missing(exact)).any():
-        raise Offence(
-            "Column {column!r} has {count}, first {first}. Times must be dates or whole numbers.",
-            kind="fraction",
-            count=int(wrong.sum()),
-            unit="fraction",
-            first=str(exact.filter(wrong)[0]),
-            column=times.name,
-        )
-    return whole
-
-
 def like_times(times: pl.Series, dtype: pl.DataType) -> pl.Series:
     """Cutoffs or targets in the type of the history's time column."""
     if times.dtype == dtype:
@@ -191,9 +166,10 @@ def like_times(times: pl.Series, dtype: pl.DataType) -> pl.Series:
     zone = getattr(dtype, "time_zone", None)
     if zone and getattr(times.dtype, "time_zone", None):
         times = times.dt.convert_time_zone(zone)
-    elif isinstance(dtype, pl.Datetime) or times.dtype == pl.Datetime:
-        naive = times if times.dtype == pl.Datetime else times.cast(pl.Datetime)
-        times = naive.dt.replace_time_zone(zone, ambiguous="earliest")
+    elif zone:
+        times = localized(times if times.dtype == pl.Datetime else times.cast(pl.Datetime), zone)
+    elif times.dtype == pl.Datetime:
+        times = times.dt.replace_time_zone(None)
     return times.cast(pl.Int64 if dtype.is_integer() else dtype)
 
 
@@ -207,7 +183,9 @@ def stated_times(name: str, values: Sequence[Any], dtype: pl.DataType, format: F
         times = pl.Series(name, [str(value) for value in values])
     if times.dtype == pl.String and times.str.contains(r"^\d{4}-\d\d-\d\d").all():
         format = Format()  # ISO dates are read as such, whatever the file's are like
-    return like_times(times if times.dtype.is_integer() else as_times(times, format), dtype)
+    elif dtype.is_integer():
+        format = replace(format, date_format=COUNTER)
+    return like_times(as_times(times, format), dtype)
 
 
 def as_numbers(column: pl.Series, format: Format) -> pl.Series:

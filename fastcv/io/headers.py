@@ -48,7 +48,8 @@ def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
         more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
         raise MissingColumn(
             f"There is no column {' or '.join(map(repr, absent))} in {source}. It has "
-            f"{', '.join(names[:_LISTED]) or 'none'}{more}."
+            f"{', '.join(names[:_LISTED]) or 'none'}{more}.",
+            [cell.strip() for cell in header if cell.strip()],
         )
     positions = {name: position for name, position in found.items() if position is not None}
     if columns.rest:

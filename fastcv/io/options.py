@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastcv.errors import FastcvError
+from fastcv.io.conventions import Conventions
 
 _NEEDS = {
     "decimal": "no values are stored as text",
@@ -39,6 +40,7 @@ class Format:
     encoding: str | None = None
     sheet: str | None = None
     storage_options: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
+    conventions: Conventions = field(default_factory=Conventions, compare=False)
     # Readers enter here which of the options above had a say.
     used: set[str] = field(default_factory=set, repr=False, compare=False)
 

@@ -9,6 +9,7 @@ from fastcv.calendar import Calendar, grid
 from fastcv.columns.grouping import Grouping, bounds_of
 from fastcv.panel import duplicates, frequency, slots
 from fastcv.panel.block import Block
+from fastcv.panel.extents import find_extents, share_rows
 from fastcv.panel.inflation import check_inflation
 from fastcv.panel.options import Policy
 from fastcv.panel.rows import Rows, sorting
@@ -18,56 +19,54 @@ from fastcv.runtime import Runtime
 
 def on_grid(ticked: TickedRows, policy: Policy, runtime: Runtime) -> Block | None:
     """A slot for each period. None if any row is off its series' grid."""
-    rows, calendar, shares = ticked.rows, ticked.calendar, slots.share_rows(ticked, runtime)
-    extents = slots.find_extents(shares, rows.grouping.count, runtime)
+    rows, calendar = ticked.rows, ticked.calendar
+    shares = share_rows(rows, ticked.ticks, calendar.step, runtime)
+    extents = find_extents(shares, rows.grouping.count, runtime)
     first, last = extents.first, extents.last
     if policy.gaps == "zero":
         end = ticked.tick_of(frequency.last_stamp(rows, policy))
         last = np.maximum(last, end + calendar.daylight)
     length = ((last - first).view(np.uint64) // calendar.step + 1).clip(max=2**62).view(np.int64)
-    start = _first_rows(rows.grouping) if extents.even else None
-    if start is not None and (length == extents.rows).all():
-        values = rows.values
+    first_rows = _first_rows(rows.grouping)
+    if extents.even and first_rows is not None and (length == extents.rows).all():
+        block = block_of(rows, rows.values, first_rows, length, calendar)
+        return replace(block, first=first, rules=ticked.rules)
+    check_inflation(rows, calendar, length, extents.rows)
+    bounds, zero = bounds_of(length), policy.gaps == "zero"
+    if first_rows is None or rows.grouping.count < len(shares):
+        filled = slots.fill_slots(shares, first, bounds, zero, runtime)
     else:
-        check_inflation(rows, calendar, length, extents.rows)
-        start = bounds_of(length)[:-1]
-        filled = slots.fill_slots(shares, first, start, int(length.sum()), runtime)
-        if filled is None:
-            return None
-        values = filled
-        absent = _settle_absent(values, policy, runtime)
-        if len(values) - absent < len(rows):
-            claimed = ticked.slots(first, start)
-            duplicates.merge(rows, claimed, values, policy.duplicates, runtime.notices)
-        if policy.freq is not None and 2 * absent > len(values):
-            frequency.note_if_unlikely(rows, calendar, policy, runtime.notices)
-    block = _block_of(rows, values, start, length, calendar)
+        together = slots.SeriesRows(first=first_rows, count=extents.rows)
+        filled = slots.fill_series(shares[0], together, first, bounds, zero, runtime)
+    if filled is None:
+        return None
+    values, absent = filled
+    note_zeros(absent, policy, runtime)
+    if (repeating := length - absent < extents.rows).any():
+        own, series = rows.grouping.rows_of(repeating)
+        claimed = ticked.slots(first, bounds, own, series)
+        duplicates.merge(rows, own, claimed, values, policy.duplicates, runtime.notices)
+    if policy.freq is not None and 2 * absent.sum() > len(values):
+        frequency.note_if_unlikely(rows, calendar, policy, runtime.notices)
+    block = block_of(rows, values, bounds[:-1], length, calendar)
     return replace(block, first=first, rules=ticked.rules)
 
 
 def _first_rows(grouping: Grouping) -> np.ndarray | None:
     """Each series' first row, if its rows are all together."""
+    if grouping.bounds is None:
+        return None
     opens = np.flatnonzero(np.diff(grouping.series, prepend=-1))
-    if grouping.bounds is None or len(opens) > grouping.count:
+    if len(opens) > grouping.count:
         return None
     start = np.empty(grouping.count, np.int64)
     start[grouping.series[opens]] = grouping.bounds[opens]
     return start
 
 
-def _settle_absent(values: np.ndarray, policy: Policy, runtime: Runtime) -> int:
-    """Count the slots that no row claimed, and make them 0 if the policy says so."""
-
-    def settle(cut: slice) -> int:
-        unclaimed = values[cut].view(np.int64) == slots.ABSENT
-        if policy.gaps == "zero":
-            np.putmask(values[cut], unclaimed, 0.0)
-        return int(np.count_nonzero(unclaimed))
-
-    absent = sum(runtime.each(settle, runtime.slices(len(values), each=4)))
+def note_zeros(absent: np.ndarray, policy: Policy, runtime: Runtime) -> None:
     if policy.gaps == "zero":
-        runtime.notices.add("zero_filled", absent, "absent period", "taken as 0")
-    return absent
+        runtime.notices.add("zero_filled", absent.sum(), "absent period", "taken as 0")
 
 
 def consecutive(rows: Rows, calendar: Calendar | None, policy: Policy, runtime: Runtime) -> Block:
@@ -80,16 +79,14 @@ def consecutive(rows: Rows, calendar: Calendar | None, policy: Policy, runtime: 
     new[1:] = (series[1:] != series[:-1]) | (stamps[1:] != stamps[:-1])
     values = rows.values[kept[new]] if len(kept) else np.full(1, np.nan)  # never an empty buffer
     if not new.all():
-        claimed = len(values) + np.arange(len(rows))  # rows with no value claim nothing
-        claimed[kept] = np.cumsum(new) - 1
-        duplicates.merge(rows, claimed, values, policy.duplicates, runtime.notices)
+        duplicates.merge(rows, kept, np.cumsum(new) - 1, values, policy.duplicates, runtime.notices)
     length = np.bincount(series[new], minlength=rows.grouping.count)
     own = stamps[new] if len(kept) else grid.integers(rows.times)[:1]
-    block = _block_of(rows, values, bounds_of(length)[:-1], length, calendar)
+    block = block_of(rows, values, bounds_of(length)[:-1], length, calendar)
     return replace(block, stamps=own.astype(np.int64))
 
 
-def _block_of(
+def block_of(
     rows: Rows, values: np.ndarray, start: np.ndarray, length: np.ndarray, calendar: Calendar | None
 ) -> Block:
     uncounted = np.zeros_like(start)  # until it is inspected
@@ -105,6 +102,7 @@ def _block_of(
         dtype=rows.times.dtype,
         calendar=calendar,
         first=None,
+        format=rows.format,
     )
 
 

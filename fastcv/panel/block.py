@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid
+from fastcv.calendar.zones import localized
 from fastcv.columns.arrays import take
 from fastcv.columns.grouping import ranges
+from fastcv.io.frames import stated_times
+from fastcv.io.options import Format
 from fastcv.jit import Kernel, buffers
 from fastcv.panel import scanning
 
@@ -36,6 +41,7 @@ class Block:
     first: np.ndarray | None  # the tick of position 0; None for consecutive observations
     rules: np.ndarray | None = None  # each series' day of the month, if they differ
     stamps: np.ndarray | None = None  # each slot's own stamp, where the grid does not tell it
+    format: Format = field(default_factory=Format)  # how times in arguments are to be read
 
     def __len__(self) -> int:
         return len(self.start)
@@ -100,6 +106,15 @@ class Block:
             later = self.calendar.stamps(ticks, rules)
             times = later.zip_with(pl.Series(positions > inside), times.cast(later.dtype))
         return times.scatter(np.flatnonzero(unknown), None)
+
+    def stated_times(self, name: str, values: Sequence[Any]) -> pl.Series:
+        """Times that were given as an argument, read as the data's were."""
+        times = stated_times(name, values, self.dtype, self.format)
+        if self.calendar is None or self.calendar.zone is None:
+            return times
+        # The data's days are local ones that are kept in UTC, so a bare date is a local one too.
+        local = localized(times.dt.replace_time_zone(None), self.calendar.zone).to_physical()
+        return local.cast(self.dtype).zip_with(times == times.dt.truncate("1d"), times)
 
     def locate(self, series: np.ndarray, times: pl.Series, *, exact: bool) -> np.ndarray:
         """The last position at or before each stamp; or, if `exact`, its own or NO_MATCH."""

@@ -1,6 +1,7 @@
 """Gaps take slots too: refusing a panel that they blow up, and cutting one that they enlarge."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -27,7 +28,7 @@ def check_inflation(rows: Rows, calendar: Calendar, length: np.ndarray, counts: 
     `length` has each series' slots, and `counts` its rows.
     """
     longest = LONGEST_SPARSE_PERIODS
-    if calendar.day:
+    if calendar.day and calendar.listing is None:
         stretch = 2 if calendar.clock == "business" else 1
         longest = min(longest, stretch * LONGEST_SPARSE_YEARS * 366 * calendar.day // calendar.step)
     if (inflated := (length > max(longest, 1000)) & (length > 10 * counts)).any():
@@ -65,7 +66,7 @@ def _stretched(
 def edges_by_slots(rows: Rows, calendar: Calendar | None, policy: Policy, limit: int) -> list[int]:
     """Ranges of series that each have at most `limit` slots."""
     count = rows.grouping.count
-    if calendar is None or policy.gaps == "ignore":
+    if calendar is None or (policy.gaps == "ignore" and policy.periods is None):
         return [0, count]
 
     def slots(first: np.ndarray, last: np.ndarray) -> np.ndarray:
@@ -98,4 +99,6 @@ def cut_by_slots(
         own = np.arange(start, stop) if order is None else order[start:stop]
         series = np.arange(high - low, dtype=np.int32)
         grouping = Grouping(rows.grouping.keys[low:high], series, bounds[low : high + 1] - start)
-        yield Rows(grouping, rows.times.gather(own), rows.values[own], rows.value)
+        yield replace(
+            rows, grouping=grouping, times=rows.times.gather(own), values=rows.values[own]
+        )

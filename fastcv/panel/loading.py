@@ -1,21 +1,22 @@
 """From a source to arranged series: in memory if they fit the budget, and otherwise on disk."""
 
-from dataclasses import replace
 from typing import Any
 
 from fastcv.calendar import grid
+from fastcv.errors import FastcvError
 from fastcv.io.batches import Batches, may_stream, read_within, whole_rows
 from fastcv.io.frames import Table, read_table
 from fastcv.panel.arranging import inspected
 from fastcv.panel.block import Block
 from fastcv.panel.disk.blocks import StoredBlocks, store_batches, store_blocks
-from fastcv.panel.frequency import sampled_calendar
 from fastcv.panel.from_array import array_block, array_rows, is_array
 from fastcv.panel.from_wide import wide_rows
 from fastcv.panel.inflation import SLOTS_A_ROW, edges_by_slots
+from fastcv.panel.local_times import in_stated_zone
 from fastcv.panel.options import USUAL_ID, Policy, Reading
 from fastcv.panel.rows import ROW_CELLS, Rows, long_rows
 from fastcv.panel.settling import arrange
+from fastcv.panel.timeline import Timeline, settle_time
 from fastcv.runtime import Runtime
 
 
@@ -33,14 +34,18 @@ def table_rows(table: Table, reading: Reading, runtime: Runtime) -> Rows:
 
 
 def _in_memory(rows: Rows, policy: Policy, runtime: Runtime) -> Block:
-    return arrange(rows, sampled_calendar(rows, policy), policy, runtime)
+    rows = in_stated_zone(rows, policy)
+    calendar, policy = settle_time(rows, Timeline.of(rows, runtime), policy, runtime)
+    return arrange(rows, calendar, policy, runtime)
 
 
 def _load_array(source: Any, reading: Reading, runtime: Runtime) -> Block:
     id = reading.ids[0] if reading.ids else USUAL_ID
     reading.check_names()
-    block = array_block(source, id, reading.time, reading.value)
-    if reading.policy.gaps != "ignore" and reading.policy.freq is None:
+    if reading.time_parts or reading.value_columns:
+        raise FastcvError("An array has no columns to list. Give time= and value= one name each.")
+    block, policy = array_block(source, id, reading.time, reading.value), reading.policy
+    if not (policy.gaps == "ignore" or policy.states_calendar or policy.timezone):
         return inspected(block, runtime)
     return _in_memory(array_rows(block), reading.policy, runtime)
 
@@ -59,10 +64,10 @@ def _load_in_budget(source: Any, reading: Reading, runtime: Runtime) -> Block | 
 
 def _arrange_in_budget(rows: Rows, policy: Policy, runtime: Runtime) -> Block | StoredBlocks:
     """The rows fit in memory, but with their gaps filled they may not."""
-    calendar, limit = sampled_calendar(rows, policy), SLOTS_A_ROW * whole_rows(ROW_CELLS, runtime)
-    stamps = grid.integers(rows.times)
-    earliest, latest = int(stamps.min()), int(stamps.max())
-    policy = replace(policy, end=latest)
+    rows, limit = in_stated_zone(rows, policy), SLOTS_A_ROW * whole_rows(ROW_CELLS, runtime)
+    timeline = Timeline.of(rows, runtime)
+    calendar, policy = settle_time(rows, timeline, policy, runtime)
+    earliest, latest = grid.integers(timeline.ends()).tolist()
     surely_fits = (latest - earliest + 1) * rows.grouping.count <= limit
     if surely_fits or edges_by_slots(rows, calendar, policy, limit) == [0, rows.grouping.count]:
         return arrange(rows, calendar, policy, runtime)

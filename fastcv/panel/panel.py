@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,16 @@ import polars as pl
 
 from fastcv.calendar import Calendar
 from fastcv.columns.lookup import series_numbers
-from fastcv.errors import FastcvError
+from fastcv.errors import FastcvError, MissingColumn
 from fastcv.io.frames import is_distributed, is_path
 from fastcv.io.options import Format
 from fastcv.panel import season
 from fastcv.panel.block import Block
 from fastcv.panel.disk.blocks import StoredBlocks
+from fastcv.panel.listed_periods import listed_stamps
 from fastcv.panel.loading import load
-from fastcv.panel.options import USUAL_ID, Policy, Reading
+from fastcv.panel.options import USUAL_ID, USUAL_TIME, USUAL_VALUE, Policy, Reading
+from fastcv.panel.two_columns import only_reading
 from fastcv.runtime import Runtime
 
 
@@ -29,8 +30,14 @@ class Panel:
     Args:
         source: A Polars, pandas or Arrow table, an array, or the path of files or a folder.
         id: The column or columns that tell series apart. Without any, the data is one series.
-        time, value: The columns of stamps and of numbers.
-        freq: A Polars duration such as "1w", or "1bd" for business days. Inferred by default.
+        time: The column of stamps; or a year's, and then a quarter's, a month's, a week's, or a
+            month's and a day's.
+        value: The column of numbers; or a list of columns, each of which is a series.
+        freq: A Polars duration such as "1w", "1bd" for business days, or one of pandas' aliases.
+            Inferred by default.
+        resample: Gather finer rows into the periods of `freq`, by "sum", "mean" or "last".
+        calendar: The stamps of all periods, future ones too, in place of `freq`.
+        timezone: The zone of times that carry none, and whose days count.
         period: The length of the season, in periods. By default that of the calendar or, where
             times are plain integers, the one that the values show.
         gaps: What an absent row means: "missing", "zero" or "ignore".
@@ -59,9 +66,12 @@ class Panel:
         source: Any,
         *,
         id: str | Sequence[str] | None = USUAL_ID,
-        time: str = "ds",
-        value: str = "y",
+        time: str | Sequence[str] = USUAL_TIME,
+        value: str | Sequence[str] = USUAL_VALUE,
         freq: str | int | None = None,
+        resample: str | None = None,
+        calendar: Any = None,
+        timezone: str | None = None,
         period: int | None = None,
         gaps: str = "missing",
         duplicates: str = "error",
@@ -75,10 +85,11 @@ class Panel:
         progress: bool = False,
         wide: bool = False,
     ) -> None:
-        policy = Policy(freq, gaps, duplicates)
         format = Format(date_format, decimal, encoding, sheet, storage_options)
+        policy = Policy(freq, gaps, duplicates, resample, listed_stamps(calendar), timezone)
+        reading = Reading(id, policy=policy, format=format, wide=wide, period=period)
         runtime = Runtime(threads, progress, memory)
-        self._load(source, Reading(id, time, value, policy, format, wide, period), runtime)
+        self._load(source, reading.with_columns(time, value), runtime)
         format.refuse_unused()
         runtime.notices.warn()
 
@@ -111,8 +122,21 @@ class Panel:
         self.distributed = source if is_distributed(source) else None
         self.files = files_of(source)
         if self.distributed is None:
-            self._held = load(source, reading, runtime)
+            self._held = self._read(source, runtime)
+            if reading.format.date_format and not self.reading.format.conventions.parsed:
+                text = "date_format= does not apply to the data, whose times need no reading"
+                runtime.notices.remark("unused_option", text, options=("date_format",))
         self.notices = list(map(str, runtime.notices))
+
+    def _read(self, source: Any, runtime: Runtime) -> Block | StoredBlocks:
+        with self.reading.learning() as self.reading:
+            try:
+                return load(source, self.reading, runtime)
+            except MissingColumn as error:
+                if (named := only_reading(source, error.present, self.reading, runtime)) is None:
+                    raise
+            self.reading = named
+            return load(source, named, runtime)
 
     @property
     def _series(self) -> Block | StoredBlocks:
@@ -131,7 +155,7 @@ class Panel:
     @property
     def settled_reading(self) -> Reading:
         """`reading`, with the ids that the data turned out to have."""
-        return replace(self.reading, id=self.keys.columns)
+        return self.reading.settled(self.keys.columns)
 
     def blocks(self) -> Iterator[Block]:
         """For the verbs: the series, in key order."""

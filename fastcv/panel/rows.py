@@ -1,6 +1,6 @@
 """The rows of a long table, each with its series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,9 @@ from fastcv.columns.arrays import contiguous, one_chunk, take
 from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError
 from fastcv.io.frames import Table
+from fastcv.io.options import Format
 from fastcv.panel.options import Reading
+from fastcv.panel.reshaping import joined, long_tables
 from fastcv.runtime import Runtime
 
 ROW_CELLS = 3  # a row's id, time and value
@@ -22,6 +24,7 @@ class Rows:
     times: pl.Series  # named as the user's column, in one chunk
     values: np.ndarray
     value: str
+    format: Format = field(default_factory=Format)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -39,11 +42,13 @@ def no_rows() -> FastcvError:
 def long_rows(table: Table, reading: Reading, runtime: Runtime) -> Rows:
     if not table.others.height:
         raise no_rows()
+    table = joined(list(long_tables(table, reading, runtime)))
     return Rows(
         group_rows(table.ids, table.others.height, runtime),
         one_chunk(table.others[reading.time], runtime),
         contiguous(table.others[reading.value], pl.Float64, runtime),
         reading.value,
+        reading.format,
     )
 
 

@@ -21,6 +21,8 @@ def calendar_season(calendar: Calendar | None) -> int | None:
     """A day for steps under a day, and otherwise the usual cycle. None if the clock only counts."""
     if calendar is None or not calendar.day:
         return None
+    if calendar.listing is not None:
+        return min(calendar.listing.season, LONGEST_SEASON)
     if calendar.step < calendar.day:
         periods, rest = divmod(calendar.day, calendar.step)
         return 1 if rest or periods > LONGEST_SEASON else periods

@@ -9,9 +9,11 @@ from fastcv.errors import FastcvError, summed
 from fastcv.panel import frequency
 from fastcv.panel.arranging import consecutive, inspected, on_grid
 from fastcv.panel.block import Block
+from fastcv.panel.local_times import in_stated_zone
 from fastcv.panel.options import Policy
+from fastcv.panel.resampling import resampled
 from fastcv.panel.rows import Rows
-from fastcv.panel.strays import OffGrid, Strays, refuse_weekends
+from fastcv.panel.strays import OffGrid, Strays, refuse_closed
 from fastcv.panel.ticking import on_clock
 from fastcv.runtime import Runtime
 
@@ -35,6 +37,7 @@ class Trial:
         self._moved: list[OffGrid] = []  # those that can
         self._errors: list[FastcvError] = []  # that say nothing about the calendar
         self._rival: Calendar | None = None
+        self._swings = False  # by daylight saving, which a zone's wall clock may explain
 
     def arrange(self, rows: Rows) -> Block | None:
         """The rows of some whole series as a block, or None once any rows have failed."""
@@ -50,30 +53,37 @@ class Trial:
         except FastcvError as error:
             self._errors.append(error.with_traceback(None))
         fits = _count(self._refused) == refused and is_rare(_count(self._moved) - moved, intervals)
-        if not (fits or self._final) and self._rival in (None, self.calendar):
+        doubted = not self._final and (self._swings or not fits)
+        if doubted and self._rival in (None, self.calendar):
             self._rival = frequency.inferred_from_all(rows, self._policy)
         return None if self._refused or self._errors else block
 
     def _block(self, rows: Rows) -> Block:
         policy, runtime = self._policy, self._runtime
+        rows = in_stated_zone(rows, policy)
+        if policy.periods is not None:
+            return resampled(rows, policy.periods, policy, runtime)
         if policy.gaps == "ignore" or self.calendar is None:
+            if self.calendar is not None and policy.calendar is not None:
+                refuse_closed(on_clock(rows, self.calendar, runtime))
             return consecutive(rows, self.calendar, policy, runtime)
         ticked = on_clock(rows, self.calendar, runtime)
-        refuse_weekends(ticked)
+        refuse_closed(ticked)
         if (block := on_grid(ticked, policy, runtime)) is not None:
             return block
         strays = Strays(ticked)
+        self._swings |= strays.swing
         if strays.count and not self._final:
             self._moved.append(strays.error())
         return strays.moved_to_grid(policy, runtime)
 
     def better_calendar(self) -> Calendar | None:
         """None if the stamps off the grid are so few, in the whole panel, as to be mistakes."""
-        if self._blocks == 1:  # a rival was inferred from every row
+        if self._blocks == 1 or (self._swings and self._rival and self._rival.zone):
             return self._rival
         refused = _count(self._refused)
-        business = self.calendar is not None and self.calendar.clock == "business"
-        tolerated = 0 if business else most_far_stamps(self._intervals)
+        strict = self.calendar is not None and self.calendar.has_closures
+        tolerated = 0 if strict else most_far_stamps(self._intervals)
         holds = refused <= tolerated and is_rare(refused + _count(self._moved), self._intervals)
         return None if holds else self._rival
 
@@ -98,7 +108,7 @@ def best_trial(
     """
     tried = [calendar]
     while True:
-        trial = Trial(tried[-1], policy, runtime, final=policy.freq is not None)
+        trial = Trial(tried[-1], policy, runtime, final=policy.states_calendar)
         result = arrange_all(trial)
         if (better := trial.better_calendar()) is None or better in tried:
             return trial, result

@@ -1,146 +1,169 @@
 """Sending each value to its slot without a sort. A series has a slot for each period it spans."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fastcv.jit import Floats, Ints, Ints32, Struct, buffers, helper, kernel
-from fastcv.panel.ticking import TickedRows
+from fastcv.jit import Floats, Ints, Struct, buffers, helper, inline, kernel
+from fastcv.panel.extents import RowShare
 from fastcv.runtime import Runtime
 
 ABSENT = 0x7FF8_0000_FA57_0001  # the bits of the NaN that marks a slot no row has filled
 
-# What is kept for each series lies together, so that a row in no order misses the cache once.
-LOWEST_TICK, HIGHEST_TICK, ROW_COUNT = range(3)
-EXTENT_WORDS = 3
-FIRST_TICK, FIRST_SLOT = range(2)
+FIRST_TICK, FIRST_SLOT = range(2)  # together, so that a row in no order misses the cache once
 ANCHOR_WORDS = 2
-
-
-class RowShare(Struct):
-    """One thread's rows: the runs from `begin` to `end`, each of one series."""
-
-    begin: int
-    end: int
-    series: Ints32  # of each run
-    bounds: Ints  # of each run's rows; without them, each row is a run
-    values: Floats
-    ticks: Ints
-    short_ticks: Ints32  # in place of `ticks`
-    step: int
-
-
-def share_rows(ticked: TickedRows, runtime: Runtime) -> list[RowShare]:
-    grouping, ticks = ticked.rows.grouping, ticked.ticks
-    bounds, short = grouping.bounds, ticks.dtype == np.int32
-    cuts = runtime.slices(len(ticks)) if bounds is None else runtime.balanced_slices(bounds)
-    return [
-        RowShare(
-            begin=cut.start,
-            end=cut.stop,
-            series=grouping.series,
-            bounds=bounds,
-            values=ticked.rows.values,
-            ticks=None if short else ticks,
-            short_ticks=ticks if short else None,
-            step=ticked.calendar.step,
-        )
-        for cut in cuts
-    ]
-
-
-@dataclass(frozen=True)
-class Extents:
-    """Each series' first and last tick, and its number of rows."""
-
-    first: np.ndarray
-    last: np.ndarray
-    rows: np.ndarray
-    even: bool  # every row of a run is one period after the row before
-
-
-class ExtentSearch(Struct):
-    extents: Ints
-    uneven: bool
-
-
-def find_extents(shares: list[RowShare], series: int, runtime: Runtime) -> Extents:
-    def search(share: RowShare) -> ExtentSearch:
-        extents = buffers.empty((series, EXTENT_WORDS), np.int64)
-        extents[:, LOWEST_TICK], extents[:, HIGHEST_TICK] = 2**63 - 1, -(2**63)
-        extents[:, ROW_COUNT] = 0
-        survey(share, found := ExtentSearch(extents=extents))
-        return found
-
-    searches = runtime.each(search, shares)
-
-    def merged(field: int, combine: np.ufunc) -> np.ndarray:
-        result = searches[0].extents[:, field].copy()
-        for found in searches[1:]:
-            combine(result, found.extents[:, field], out=result)
-        return result
-
-    return Extents(
-        first=merged(LOWEST_TICK, np.minimum),
-        last=merged(HIGHEST_TICK, np.maximum),
-        rows=merged(ROW_COUNT, np.add),
-        even=not any(found.uneven for found in searches),
-    )
-
-
-@kernel
-def survey(rows: RowShare, found: ExtentSearch) -> None:
-    if rows.ticks:
-        _survey(rows, rows.ticks, found)
-    else:
-        _survey(rows, rows.short_ticks, found)
-
-
-@helper
-def _survey(rows: RowShare, ticks: Any, found: ExtentSearch) -> None:
-    step, bounds, series, extents = rows.step, rows.bounds, rows.series, found.extents
-    uneven = not bounds
-    for run in range(rows.begin, rows.end):
-        first, stop = (bounds[run], bounds[run + 1]) if bounds else (run, run + 1)
-        low, high = np.int64(ticks[first]), np.int64(ticks[stop - 1])
-        if bounds:
-            breaks = 0
-            for row in range(first + 1, stop):
-                breaks |= ticks[row] - ticks[row - 1] - step
-            if breaks:
-                for row in range(first, stop):
-                    low, high = min(low, ticks[row]), max(high, ticks[row])
-            continues = run > 0 and series[run] == series[run - 1]
-            if breaks or (continues and ticks[first] - ticks[first - 1] != step):
-                uneven = True
-        extent = extents + EXTENT_WORDS * series[run]
-        extent[LOWEST_TICK] = min(extent[LOWEST_TICK], low)
-        extent[HIGHEST_TICK] = max(extent[HIGHEST_TICK], high)
-        extent[ROW_COUNT] += stop - first
-    found.uneven = uneven
 
 
 class Slots(Struct):
     anchors: Ints
     values: Floats
+    bits: Ints  # of `values`
     off_grid: int  # how many rows have no slot
 
 
-def fill_slots(
-    shares: list[RowShare], first: np.ndarray, start: np.ndarray, size: int, runtime: Runtime
-) -> np.ndarray | None:
-    """`size` slots, each with a row's value or ABSENT. None if a row is off its series' grid."""
+class SlotSpans(Struct):
+    """One thread's series, and what becomes of their slots that no row claims."""
+
+    begin: int
+    end: int
+    bounds: Ints  # of each series' slots
+    zero: bool
+    absent: Ints  # for each series, how many such slots it has
+
+
+def new_slots(first: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The anchors and values of `Slots`. The values are not yet set."""
     anchors = buffers.empty((len(first), ANCHOR_WORDS), np.int64)
-    anchors[:, FIRST_TICK], anchors[:, FIRST_SLOT] = first, start
-    values = buffers.empty(size)
-    runtime.each(lambda cut: values[cut].view(np.int64).fill(ABSENT), runtime.slices(size))
+    anchors[:, FIRST_TICK], anchors[:, FIRST_SLOT] = first, bounds[:-1]
+    return anchors, buffers.empty(max(int(bounds[-1]), 1))
+
+
+def mark_absent(values: np.ndarray, runtime: Runtime) -> None:
+    runtime.each(lambda cut: values[cut].view(np.int64).fill(ABSENT), runtime.slices(len(values)))
+
+
+def _spans(bounds: np.ndarray, zero: bool, runtime: Runtime) -> tuple[list[SlotSpans], np.ndarray]:
+    absent = np.zeros(len(bounds) - 1, np.int64)
+    return [
+        SlotSpans(begin=cut.start, end=cut.stop, bounds=bounds, zero=zero, absent=absent)
+        for cut in runtime.balanced_slices(bounds)
+    ], absent
+
+
+def settle_absent(
+    values: np.ndarray, bounds: np.ndarray, zero: bool, runtime: Runtime
+) -> np.ndarray:
+    """Count each series' slots that no row claimed, and perhaps make them 0."""
+    spans, absent = _spans(bounds, zero, runtime)
+    runtime.each(lambda span: count_absent(span, Slots(bits=values.view(np.int64))), spans)
+    return absent
+
+
+def fill_slots(
+    shares: list[RowShare], first: np.ndarray, bounds: np.ndarray, zero: bool, runtime: Runtime
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The values in their slots, and what `settle_absent` gives. None if a row is off its grid."""
+    anchors, values = new_slots(first, bounds)
+    mark_absent(values, runtime)
 
     def fill(share: RowShare) -> int:
         scatter(share, slots := Slots(anchors=anchors, values=values))
         return slots.off_grid
 
-    return None if any(runtime.each(fill, shares)) else values
+    if any(runtime.each(fill, shares)):
+        return None
+    return values, settle_absent(values, bounds, zero, runtime)
+
+
+class SeriesRows(Struct):
+    """Where the rows of each series are, if they are all together."""
+
+    first: Ints
+    count: Ints
+
+
+def fill_series(
+    share: RowShare,
+    rows: SeriesRows,
+    first: np.ndarray,
+    bounds: np.ndarray,
+    zero: bool,
+    runtime: Runtime,
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """As `fill_slots`, in one pass: each series is finished while it is in the cache."""
+    anchors, values = new_slots(first, bounds)
+    spans, absent = _spans(bounds, zero, runtime)
+
+    def fill(span: SlotSpans) -> int:
+        slots = Slots(anchors=anchors, values=values, bits=values.view(np.int64))
+        lay_out(share, rows, span, slots)
+        return slots.off_grid
+
+    return None if any(runtime.each(fill, spans)) else (values, absent)
+
+
+@kernel
+def count_absent(span: SlotSpans, slots: Slots) -> None:
+    for series in range(span.begin, span.end):
+        _count_absent(span, slots.bits, series)
+
+
+@inline
+def _count_absent(span: SlotSpans, bits: Ints, series: int) -> None:
+    own, length = bits + span.bounds[series], span.bounds[series + 1] - span.bounds[series]
+    absent = 0
+    for slot in range(length):
+        absent += own[slot] == ABSENT
+    span.absent[series] = absent
+    if absent and span.zero:
+        for slot in range(length):
+            own[slot] = 0 if own[slot] == ABSENT else own[slot]
+
+
+@kernel
+def lay_out(rows: RowShare, where: SeriesRows, span: SlotSpans, slots: Slots) -> None:
+    if rows.ticks:
+        _lay_out(rows, rows.ticks, where, span, slots)
+    else:
+        _lay_out(rows, rows.short_ticks, where, span, slots)
+
+
+@helper
+def _lay_out(rows: RowShare, ticks: Any, where: SeriesRows, span: SlotSpans, slots: Slots) -> None:
+    step, inverse, off_grid = rows.step, 1.0 / rows.step, 0
+    for series in range(span.begin, span.end):
+        start, row, count = span.bounds[series], where.first[series], where.count[series]
+        length, first_tick = (
+            span.bounds[series + 1] - start,
+            slots.anchors[ANCHOR_WORDS * series + FIRST_TICK],
+        )
+        own, values, placed, bits = ticks + row, rows.values + row, slots.values + start, slots.bits
+        breaks = length - count
+        if not breaks:
+            for k in range(1, count):
+                breaks |= own[k] - own[k - 1] - step
+        if not breaks:
+            for k in range(count):
+                placed[k] = values[k]
+            continue
+        for slot in range(start, start + length):
+            bits[slot] = ABSENT
+        k = 0
+        while k < count:
+            off_grid += _place(placed, own[k] - first_tick, step, inverse, values[k])
+            k += 1
+        _count_absent(span, bits, series)
+    slots.off_grid = off_grid
+
+
+@inline
+def _place(placed: Floats, elapsed: int, step: int, inverse: float, value: float) -> int:
+    """Write a value so many ticks after its series' first. 1 if no slot is there, and else 0."""
+    position = elapsed if step == 1 else np.int64(elapsed * inverse + 0.5)
+    if position * step != elapsed:
+        return 1
+    placed[position] = value
+    return 0
 
 
 @kernel
@@ -161,11 +184,8 @@ def _scatter(rows: RowShare, ticks: Any, slots: Slots) -> None:
         first_tick, first_slot = anchor[FIRST_TICK], anchor[FIRST_SLOT]
         row, stop = (bounds[run], bounds[run + 1]) if bounds else (run, run + 1)
         while row < stop:
-            elapsed = ticks[row] - first_tick
-            position = elapsed if step == 1 else np.int64(elapsed * inverse + 0.5)
-            if position * step == elapsed:
-                placed[first_slot + position] = values[row]
-            else:
-                off_grid += 1
+            off_grid += _place(
+                placed + first_slot, ticks[row] - first_tick, step, inverse, values[row]
+            )
             row += 1
     slots.off_grid = off_grid

@@ -17,6 +17,7 @@ from fastcv.runtime import Runtime
 
 _FAULTS = {
     "weekend_stamps": "on a weekend",
+    "off_calendar": "that the calendar does not list",
     "far_stamps": "more than a fifth of a period off the grid",
     "stray_stamps": "off the grid",
 }
@@ -42,10 +43,10 @@ def _off_grid(ticked: TickedRows, wrong: np.ndarray, kind: str) -> OffGrid:
     )
 
 
-def refuse_weekends(ticked: TickedRows) -> None:
-    calendar = ticked.calendar
-    if calendar.clock == "business" and (wrong := calendar.on_weekend(ticked.ticks)).any():
-        raise _off_grid(ticked, wrong, "weekend_stamps")
+def refuse_closed(ticked: TickedRows) -> None:
+    if ticked.closed:
+        kind = "weekend_stamps" if ticked.calendar.clock == "business" else "off_calendar"
+        raise _off_grid(ticked, ticked.calendar.is_closed(ticked.ticks), kind)
 
 
 class Strays:
@@ -59,6 +60,7 @@ class Strays:
         self._by_daylight = (away != 0) & (np.abs(away) == calendar.daylight)
         self._astray = (away != 0) & ~self._by_daylight
         self.count = int(self._astray.sum())
+        self.swing = bool(self._by_daylight.any())
 
     def error(self) -> OffGrid:
         """For when they prove too many to be mistakes."""
@@ -77,6 +79,7 @@ class Strays:
         regular = block.times(series, ranges(0, block.length))
         stamps = np.empty(len(block.values), np.int64)
         stamps[ranges(block.start, block.length)] = grid.integers(regular)
-        slots = moved.slots(block.first, block.start)
-        stamps[slots[shifted]] = grid.integers(moved.rows.times)[shifted]
+        rows = np.flatnonzero(shifted)
+        slots = moved.slots(block.first, block.start, rows, moved.rows.grouping.of_rows()[rows])
+        stamps[slots] = grid.integers(moved.rows.times)[shifted]
         return replace(block, stamps=stamps)

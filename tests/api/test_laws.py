@@ -180,7 +180,9 @@ def test_law_1_scoring_the_forecasts_equals_evaluating(case):
     # The law leaves out a series that is too short for some of the models only.
     uneven = counts.filter(pl.col("n").n_unique().over("unique_id") > 1)
     case.data = case.data.join(uneven, on="unique_id", how="anti")
-    longer = one(*case.rng.normal(20, 1, 70), ds=range(70)).with_columns(unique_id=pl.lit(9, pl.Int32))
+    longer = one(*case.rng.normal(20, 1, 70), ds=range(70)).with_columns(
+        unique_id=pl.lit(9, pl.Int32)
+    )
     case.data = pl.concat([case.data, longer])
     forecasts = fc.predict(case.data, case.scheme, models=case.models, levels=[80, 95])
     forecasts = forecasts.sample(fraction=1, shuffle=True, seed=0)

@@ -7,13 +7,18 @@ import polars as pl
 import pytest
 
 from fastcv.errors import FastcvError
-from fastcv.io.dates import integer_dates, parse_times
+from fastcv.io.dates import parse_times
 from fastcv.io.numbers import parse_numbers
 from fastcv.io.options import Format
+from fastcv.io.times import as_times
 
 
 def times(*texts, **options):
     return parse_times(pl.Series("ds", texts, dtype=pl.String), Format(**options)).to_list()
+
+
+def integer_dates(column):
+    return as_times(column, Format())
 
 
 def numbers(*texts, **options):
@@ -141,7 +146,7 @@ def test_integer_keys():
 
 @pytest.mark.parametrize(
     "counter",
-    [range(0), range(5), range(201501, 201520), range(200001, 200010), range(20150101, 20150140)],
+    [range(0), range(5), range(201501, 201700), range(200001, 200010), range(20150101, 20150140)],
 )
 def test_counters_are_not_keys(counter):
     assert integer_dates(pl.Series(counter, dtype=pl.Int64)).to_list() == list(counter)

@@ -1,7 +1,7 @@
 """A panel that is arranged block by block, and kept on disk."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from fastcv.panel.inflation import cut_by_slots
 from fastcv.panel.options import Policy, Reading
 from fastcv.panel.rows import ROW_CELLS, Rows
 from fastcv.panel.settling import Trial, best_trial
+from fastcv.panel.timeline import Timeline, settle_time
 from fastcv.runtime import Runtime
 
 _SERIES_ROWS = 2  # what a series costs while it is arranged, in rows
@@ -64,17 +65,21 @@ def store_batches(batches: Batches, reading: Reading, runtime: Runtime) -> Store
         for table in batches.tables:
             writer.add(table)
             del table  # before the next batch is read
-    spill, end = writer.finish()
+    spill, ends = writer.finish()
     del writer
-    policy = replace(reading.policy, end=end)
 
     def as_rows(span: tuple[Grouping, pl.DataFrame]) -> Rows:
         grouping, frame = span
-        return Rows(grouping, frame[reading.time], frame[reading.value].to_numpy(), reading.value)
+        values = frame[reading.value].to_numpy()
+        return Rows(grouping, frame[reading.time], values, reading.value, reading.format)
+
+    def distinct_stamps() -> pl.Series:
+        return pl.concat(frame[reading.time].unique() for _, frame in spill.spans(edges))
 
     try:
-        calendar = frequency.sampled_calendar(as_rows(_sample(spill)), policy)
         edges = edges_of(spill.rows + _SERIES_ROWS, batch_rows(ROW_CELLS, runtime))
+        timeline = Timeline(lambda: ends, distinct_stamps, lambda: int(spill.rows.sum()))
+        calendar, policy = settle_time(as_rows(_sample(spill)), timeline, reading.policy, runtime)
         return store_blocks(
             lambda: map(as_rows, spill.spans(edges)), spill.keys, calendar, policy, runtime
         )

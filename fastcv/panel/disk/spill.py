@@ -134,3 +134,7 @@ class Spill:
     def settled(self, column: pl.Series) -> pl.Series:
         """Raw times as what they turned out to mean. Other columns are unchanged."""
         return self._times[column.name].apply(column) if column.name in self._times else column
+
+    def meanings(self, name: str) -> pl.Series | None:
+        """The distinct stamps of a time column, if its raw values had to be read."""
+        return self._times[name].meanings()
