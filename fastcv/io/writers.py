@@ -4,9 +4,10 @@ import contextlib
 import io
 import itertools
 import queue
-from collections.abc import Callable, Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import polars as pl
 
@@ -50,7 +51,7 @@ def _write_all(file: BinaryIO, data: bytes) -> None:
 class _Relay:
     """A file for Polars that remembers the error which Polars would reword."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self.file = file
         self.error: OSError | None = None
 
@@ -65,28 +66,48 @@ class _Relay:
         """The owner of the file flushes it."""
 
 
-def write_typed(frames: Iterable[pl.DataFrame], file: BinaryIO, format: str) -> None:
-    relay = _Relay(file)
-    try:
-        _feed(frames, lambda query: getattr(query, f"sink_{format}")(relay))
-    except (pl.exceptions.PolarsError, OSError):
-        if relay.error is None:
-            raise
+def write_typed(frames: Iterable[pl.DataFrame], file: IO[bytes], format: str) -> None:
+    """Polars' writers pull their rows, so one runs on a thread while the caller's makes them."""
+    from polars.io.plugins import register_io_source
+
+    first = next(frames := iter(frames), pl.DataFrame())
+    handed: queue.Queue[pl.DataFrame] = queue.Queue(1)
+    relay, finished = _Relay(file), False
+
+    def rows(*_: Any) -> Iterator[pl.DataFrame]:
+        while not (finished and handed.empty()):
+            with contextlib.suppress(queue.Empty):
+                yield handed.get(timeout=0.01)
+
+    sink = getattr(register_io_source(rows, schema=first.schema), f"sink_{format}")
+    with ThreadPoolExecutor(1, "fastcv-writer") as pool:
+        try:
+            writing = pool.submit(sink, relay)
+            for frame in itertools.chain([first], frames):
+                alike = _cast_like(frame, first)
+                while not writing.done():
+                    with contextlib.suppress(queue.Full):
+                        handed.put(alike, timeout=0.05)
+                        break
+                if writing.done():
+                    break
+        finally:
+            finished = True
     if relay.error is not None:
         raise relay.error
+    writing.result()
 
 
 def upload(
     frames: Iterable[pl.DataFrame], url: str, format: str, options: StorageOptions | None
 ) -> None:
-    """A store shows the object only once its last part has come."""
+    """By way of a temporary file: a sink may publish the rows so far if its source fails."""
     store = ObjectStore(url, options)
-
-    def sink(query: pl.LazyFrame) -> None:
+    with tempfile.TemporaryFile() as draft:
+        write_typed(map(_printable, frames) if format in TEXT_FORMATS else frames, draft, "parquet")
+        draft.seek(0)
         with store.failures("write", url):
-            getattr(query, f"sink_{format}")(url, storage_options=store.options)
-
-    _feed(map(_printable, frames) if format in TEXT_FORMATS else frames, sink)
+            getattr(pl.scan_parquet(draft), f"sink_{format}")(url, storage_options=store.options)
 
 
 def upload_text(text: str, url: str, options: StorageOptions | None) -> None:
@@ -96,38 +117,6 @@ def upload_text(text: str, url: str, options: StorageOptions | None) -> None:
         pl.LazyFrame({"text": [text.removesuffix("\n")]}).sink_csv(
             url, include_header=False, quote_style="never", storage_options=store.options
         )
-
-
-def _feed(frames: Iterable[pl.DataFrame], sink: Callable[[pl.LazyFrame], None]) -> None:
-    """Polars' writers pull their rows, so one runs on a thread while the caller's makes them."""
-    from polars.io.plugins import register_io_source
-
-    first = next(frames := iter(frames), pl.DataFrame())
-    handed: queue.Queue[pl.DataFrame] = queue.Queue(1)
-    whole = stopped = False
-
-    def rows(*_: Any) -> Iterator[pl.DataFrame]:
-        while not (stopped and handed.empty()):
-            with contextlib.suppress(queue.Empty):
-                yield handed.get(timeout=0.01)
-        if not whole:  # or the writer would publish the rows so far
-            raise FastcvError("The result was given up.")
-
-    with ThreadPoolExecutor(1, "fastcv-writer") as pool:
-        try:
-            writing = pool.submit(sink, register_io_source(rows, schema=first.schema))
-            for frame in itertools.chain([first], frames):
-                alike = _cast_like(frame, first)
-                while not writing.done():
-                    with contextlib.suppress(queue.Full):
-                        handed.put(alike, timeout=0.05)
-                        break
-                if writing.done():
-                    break
-            whole = True
-        finally:
-            stopped = True
-    writing.result()
 
 
 def _cast_like(frame: pl.DataFrame, first: pl.DataFrame) -> pl.DataFrame:
