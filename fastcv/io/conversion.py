@@ -1,5 +1,6 @@
 """From the raw batches of all files to typed frames, under one set of conventions."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -32,6 +33,7 @@ class Converter:
         self._mark = "."
         self._times: dict[str, TimeReading] = {}
         self._schema: dict[str, pl.DataType] = {}
+        self._folder_times: dict[str, tuple[pl.Series, dict[str, int]]] = {}
 
     def needs_to_see(self, table: RawTable) -> bool:
         ids = self._columns.ids
@@ -56,6 +58,8 @@ class Converter:
         labels = {name: pl.concat(pieces) for name, pieces in self._labels.items()}
         self._times = settle_times(labels, self._format)
         self._mark = self._decimal.settle()
+        for name in self._times:
+            self._parse_folder_times(name)
         owners: dict[str, dict[pl.DataType, str]] = {}
         for table in self._tables:
             raw = {**table.schema, **dict.fromkeys(table.partitions, pl.String())}
@@ -115,7 +119,7 @@ class Converter:
             done[name] = self._partition(name, text, table).new_from_index(0, frame.height)
         result = pl.DataFrame(
             {
-                name: done[name].cast(dtype)
+                name: _as_type(done[name], dtype)
                 if name in done
                 else pl.Series(dtype=dtype).clear(frame.height)
                 for name, dtype in self._schema.items()
@@ -142,12 +146,23 @@ class Converter:
             return self._times[name].stamps.dtype if name in self._times else pl.Null()
         return pl.Float64()
 
+    def _parse_folder_times(self, name: str) -> None:
+        """All at once: in a folder by date, parsing each file's costs more than reading it."""
+        texts = list({table.partitions.get(name) for table in self._tables} - {None})
+        if texts:
+            with contextlib.suppress(Offence):  # `_partition` will say which folder is at fault
+                stamps = self._times[name].apply(encode(pl.Series(name, texts, pl.String)), str)
+                self._folder_times[name] = stamps, {str(text): n for n, text in enumerate(texts)}
+
     def _partition(self, name: str, text: str | None, table: RawTable) -> pl.Series:
         def where(row: int) -> str:
             return f"the folder name of {table.name}"
 
         cell = pl.Series(name, [text], dtype=pl.String)
-        if name in self._columns.times:
+        if name in self._folder_times and text is not None:
+            stamps, places = self._folder_times[name]
+            cell = stamps.slice(places[text], 1)
+        elif name in self._columns.times:
             cell = self._times[name].apply(encode(cell), where)
         self._refuse_missing_keys([cell], where)
         return cell
@@ -181,6 +196,10 @@ class Converter:
                         first=where(rows[0]),
                         column=column.name,
                     )
+
+
+def _as_type(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    return column if column.dtype == dtype else column.cast(dtype)
 
 
 def _tidy_ids(ids: pl.Series) -> pl.Series:

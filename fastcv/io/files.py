@@ -1,5 +1,6 @@
 """Files, folders, lake tables and URLs as typed frames, whole or in batches."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -88,7 +89,13 @@ def file_batches(
 
 def estimated_rows(inputs: Inputs) -> int:
     """About how many rows there are, from metadata and sizes."""
-    return sum(threads().each(_estimate, [part for part in inputs.parts if _is_table(part)]))
+    parts = list(filter(_is_table, inputs.parts))
+    # If that fails, counting each file tells which is at fault.
+    with contextlib.suppress(pl.exceptions.PolarsError, OSError):
+        files = [part for part in parts if isinstance(part, File) and part.data is None]
+        if len(files) == len(parts) > 1 and all(file.start.startswith(b"PAR1") for file in files):
+            return typed.count_parquet_rows(files)
+    return sum(threads().each(_estimate, parts))
 
 
 def stored_bytes(inputs: Inputs) -> int:

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 from urllib.parse import unquote
@@ -71,11 +72,16 @@ class File:
             return io.BufferedReader(_ExtentReader(self.data))
         return open(self.name, "rb") if self.data is None else io.BytesIO(self.data)
 
+    @cached_property
+    def start(self) -> bytes:
+        """The first bytes, as they are stored."""
+        with self.open_raw() as stream:
+            return stream.read(8)
+
     def compression(self) -> str | None:
         """The standard module that unpacks this file, if it is packed."""
-        with self.open_raw() as stream:
-            start = stream.read(8)
-        return next((name for sign, name in _COMPRESSIONS.items() if start.startswith(sign)), None)
+        signs = _COMPRESSIONS.items()
+        return next((name for sign, name in signs if self.start.startswith(sign)), None)
 
     def open(self) -> BinaryIO:
         """The contents, unpacked."""
@@ -89,10 +95,12 @@ class File:
         with self.open() as stream:
             return stream.read()
 
+    def is_plain(self) -> bool:
+        """Whether Polars can map the file itself."""
+        return self.data is None and not self.compression()
+
     def for_polars(self) -> str | bytes:
-        """The path where Polars can map the file itself, and otherwise the contents."""
-        direct = self.data is None and not self.compression()
-        return os.path.abspath(self.name) if direct else self.read()
+        return os.path.abspath(self.name) if self.is_plain() else self.read()
 
 
 def partitions_of(name: str) -> dict[str, str | None]:

@@ -1,8 +1,9 @@
 """Sources that carry their types: Parquet, Arrow IPC, JSON Lines, and Polars queries."""
 
 import io
+import os
 import struct
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
@@ -38,18 +39,28 @@ def count_rows(scan: pl.LazyFrame) -> int:
     return scan.select(pl.len()).collect().item()
 
 
+def count_parquet_rows(files: Sequence[File]) -> int:
+    """Of plain files, in one query."""
+    paths = [os.path.abspath(file.name) for file in files]
+    return count_rows(pl.scan_parquet(paths, glob=False, hive_partitioning=False))
+
+
 def open_scanned(
     scanner: Callable[[File], pl.LazyFrame], file: File, columns: Columns, format: Format
 ) -> RawTable:
+    first = scanner(file)
+    # A scan remembers its file's schema. But one of unpacked bytes would hold on to them all.
+    opened = first if file.is_plain() else None
+
     def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
         # Slices skip what lies outside them, and unlike collect_batches they read nothing ahead.
-        scan = scanner(file)
+        scan = opened if opened is not None else scanner(file)
         if rows is None:
             yield scan
         else:
             yield from (scan.slice(start, rows) for start in range(0, count_rows(scan), rows))
 
-    return _table(file.name, scanner(file).collect_schema(), pieces, columns)
+    return _table(file.name, first.collect_schema(), pieces, columns)
 
 
 def open_scan(scan: ScannedTable, columns: Columns) -> RawTable:
