@@ -117,10 +117,9 @@ def _check_ordered(frame: Any) -> None:
         frame.explain(extended=True)
     if not re.search(r"\bSort \[.*\], true", plan.getvalue()):
         raise FastcvError(
-            'Spark reads several files in no order, so duplicates="last" cannot tell which row is '
-            "last. Sort the frame by when its rows were written, or by file with "
+            'Spark reads several files in no order, and "last" and timezone= rely on one. '
+            "Sort the frame by when its rows were written, or by file with "
             '.orderBy("_metadata.file_path", "_metadata.row_index").',
-            options=("duplicates",),
         )
 
 

@@ -81,6 +81,8 @@ def for_polars(options: StorageOptions | None) -> dict[str, Any]:
         "endpoint" in name and value.startswith("http://") for name, value in checked.items()
     )
     defaults = {**_PATIENCE, **({"allow_http": "true"} if over_http else {})}
+    if any(map(_SECRET.search, checked)):  # otherwise it would keep Polars from looking for keys
+        defaults["read_timeout"] = "30s"
     stated = set(map(_bare, checked))
     return {**{name: value for name, value in defaults.items() if name not in stated}, **checked}
 

@@ -66,10 +66,8 @@ def open_scanned(
 def open_scan(scan: ScannedTable, columns: Columns) -> RawTable:
     if scan.lake and columns.ordered:
         raise FastcvError(
-            f'The rows of the table {scan.name} have no order, so duplicates="last" cannot tell '
-            "which is last. Scan it with Polars, sort it by when its rows were written, and pass "
-            "that frame.",
-            options=("duplicates",),
+            f'The rows of the table {scan.name} have no order, which "last" and timezone= rely on. '
+            "Scan it with Polars, sort it by when its rows were written, and pass that frame.",
         )
     with scan.failures():
         schema = scan.query.collect_schema()

@@ -15,6 +15,7 @@ _CLOUDS = {
     **dict.fromkeys(("gs", "gcs"), "gs"),
     **dict.fromkeys(("az", "azure", "abfs", "abfss"), "az"),
 }
+_LISTING_TIMEOUT = "20s"  # for each page. As listing comes first, a silent server shows soon.
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _HOLDS_KEY = re.compile(r"://[^/]*:.*@|\?(.*&)?[\w-]+=")
 # What a library's words show: the kind of our error, the cause, and the fix. The first fit counts.
@@ -104,9 +105,10 @@ class ObjectStore:
         from polars.io._expand_paths import _expand_paths
 
         pattern = re.sub(r"[][?]", "*", folder) + "/**/*"  # Polars' patterns have no escapes
+        options = {"timeout": _LISTING_TIMEOUT, **self.options}
         try:
             with self.failures("list", folder):
-                found = _expand_paths(pattern, storage_options=self.options).collect()
+                found = _expand_paths(pattern, storage_options=options).collect()
         except FastcvError as error:
             if error.kind != "refused":
                 raise
