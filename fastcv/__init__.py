@@ -22,17 +22,35 @@ if TYPE_CHECKING:
     from fastcv.api.select import select
     from fastcv.demo import demo_panel
     from fastcv.metrics.scale import Scale
-    from fastcv.models import ARIMA, ETS, SES, TSB, Croston, Drift, Mean, Naive, Trend, Zero
+    from fastcv.models import (
+        ARIMA,
+        ETS,
+        SES,
+        TSB,
+        Adjusted,
+        Average,
+        Best,
+        BoxCox,
+        Croston,
+        Drift,
+        Mean,
+        Naive,
+        Naive2,
+        Theta,
+        Trend,
+        Zero,
+    )
     from fastcv.panel.panel import Panel
     from fastcv.reporting import report
 
 __version__ = "0.1.0"
 
 __all__ = [
-    "ARIMA", "CV", "ETS", "SES", "TSB", "Croston", "Drift", "FastcvError", "FastcvWarning",
-    "Future", "Holdout", "InSample", "Mean", "Naive", "Panel", "Scale", "Trend", "Zero",
-    "benchmarks", "coefficients", "compare", "demo_panel", "describe", "evaluate", "leaderboard",
-    "plot", "predict", "report", "score", "select",
+    "ARIMA", "CV", "ETS", "SES", "TSB", "Adjusted", "Average", "Best", "BoxCox", "Croston", "Drift",
+    "FastcvError", "FastcvWarning", "Future", "Holdout", "InSample", "Mean", "Naive", "Naive2",
+    "Panel", "Scale", "Theta", "Trend", "Zero", "benchmarks", "coefficients", "compare",
+    "demo_panel", "describe", "evaluate", "leaderboard", "plot", "predict", "report", "score",
+    "select",
 ]  # fmt: skip
 
 # Where the public names are. The rest are models.

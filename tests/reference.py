@@ -5,9 +5,10 @@ A series is a list with None where not observed. A model is a (family, arguments
 
 import functools
 import math
+import statistics
 from fractions import Fraction
-from itertools import pairwise
-from statistics import NormalDist
+from itertools import accumulate, pairwise
+from statistics import NormalDist, linear_regression
 
 NORMAL = NormalDist()
 
@@ -162,14 +163,253 @@ def _tsb(values, alpha_d, alpha_p):
     return size * _smoothed(tuple(int(v != 0) for v in values), Fraction(alpha_p))
 
 
+def season_indices(y, period):
+    """Each season's (factor, offset) for a list that starts at season 0, by M4's rules."""
+    values = [v for v in y if v is not None]
+    n, mean, plain = len(values), sum(values) / len(values), [(1, 0)] * period
+    centred = [None if v is None else v - mean for v in y]
+
+    def covariance(lag):
+        pairs = zip(centred, centred[lag:], strict=False)
+        return sum(a * b for a, b in pairs if None not in (a, b))
+
+    if period == 1 or n < 3 * period or not covariance(0):
+        return plain
+    *others, own = (covariance(lag) / covariance(0) for lag in range(1, period + 1))
+    if abs(own) <= 1.645 * math.sqrt((1 + 2 * _dot(others, others)) / n):
+        return plain
+    half, positive, found = period // 2, min(values) > 0, [[] for _ in range(period)]
+    for t in range(half, len(y) - half):
+        if None not in (around := y[t - half : t + half + 1]):
+            average = (sum(around) - (0 if period % 2 else (around[0] + around[-1]) / 2)) / period
+            found[t % period].append(y[t] / average if positive else y[t] - average)
+    if not all(found):
+        return plain
+    means = [sum(own) / len(own) for own in found]
+    overall = sum(means) / period
+    return [(m / overall, 0) if positive else (1, m - overall) for m in means]
+
+
+def _changed(y, first, last, change):
+    """The values of a fit, each changed, in their places."""
+    return [None if t < first or y[t] is None else change(t, y[t]) for t in range(last + 1)]
+
+
+def _adjusted(y, first, last, in_sample, model, period):
+    indices = season_indices(_changed(y, first, last, lambda _, v: v), period)
+    z = _changed(y, first, last, lambda t, v: (v - indices[t % period][1]) / indices[t % period][0])
+    inner = fit(model, z, first, last, in_sample)
+
+    def forecast(target):
+        (mean, spread), (factor, offset) = inner(target), indices[target % period]
+        if mean is None:
+            return None, None
+        if callable(spread):
+            return mean * factor + offset, lambda p: _linear(spread(p), factor, offset)
+        return mean * factor + offset, spread and spread * factor**2
+
+    return forecast
+
+
+def _linear(value, factor, offset):
+    return None if value is None else value * factor + offset
+
+
+def theta_line(values, alpha):
+    """M4's SES on twice the values less their line: squared error, and every level."""
+    n = len(values)
+    slope = linear_regression(range(n), values).slope if n > 1 else 0.0
+    doubled = [2 * (v - values[0]) - slope * t for t, v in enumerate(values)]
+
+    def levels(start):
+        return list(accumulate(doubled, lambda old, v: old + alpha * (v - old), initial=start))
+
+    errors = [v - level for v, level in zip(doubled, levels(0.0), strict=False)]
+    effect = [(1 - alpha) ** t for t in range(n)]
+    best = levels(_dot(errors, effect) / _dot(effect, effect))
+    squares = sum((v - level) ** 2 for v, level in zip(doubled, best, strict=False))
+    return squares, best, slope
+
+
+@functools.cache
+def _theta_alpha(values):
+    """Every fifth of 36 alphas, and then those between the best one's neighbours."""
+    grid = [min(max(1 - math.cos(k * math.pi / 70), 1e-4), 0.9999) for k in range(36)]
+    coarse = min(range(0, 36, 5), key=lambda k: theta_line(values, grid[k])[0])
+    return min(grid[max(coarse - 4, 0) : coarse + 5], key=lambda a: theta_line(values, a)[0])
+
+
+def _plain_theta(seen):
+    values, n = tuple(float(v) for _, v in seen), len(seen)
+    alpha = _theta_alpha(values)
+    squares, levels, slope = theta_line(values, alpha)
+
+    def forecast(target):
+        count, ahead = sum(t < target for t, _ in seen), max(target - seen[-1][0], 0)
+        place = n - 1 + ahead * (n - 1) / max(seen[-1][0] - seen[0][0], 1) if ahead else count
+        variance = squares / 4 / (n - 2) * (1 + max(ahead - 1, 0) * alpha**2) if n > 2 else None
+        return values[0] + (levels[count] + slope * place) / 2, variance
+
+    return forecast
+
+
+def _floor(y, first, last):
+    return -math.inf if any(v is not None and v < 0 for v in y[first : last + 1]) else 0
+
+
+def _theta(y, first, last, in_sample, period=1):
+    inner = _adjusted(y, first, last, in_sample, ("plain_theta", {}), period)
+    return lambda target: (max(inner(target)[0], _floor(y, first, last)), inner(target)[1])
+
+
+def _naive2(y, first, last, in_sample, period=1):
+    return _adjusted(y, first, last, in_sample, ("naive", {}), period)
+
+
+def _boxcox(y, first, last, in_sample, model, lam=0, bias_adjust=False):
+    if any(v is not None and (v < 0 or (v == 0 and lam <= 0)) for v in y[first : last + 1]):
+        return _nothing
+    w = _changed(y, first, last, lambda _, v: (v**lam - 1) / lam if lam else math.log(v))
+    inner = fit(model, w, first, last, in_sample)
+
+    def back(value):
+        if value is None or (lam < 0 and lam * value <= -1):
+            return None
+        return max(lam * value + 1, 0) ** (1 / lam) if lam else math.exp(value)
+
+    def forecast(target):
+        mean, variance = made = inner(target)
+        point = back(mean)
+        if bias_adjust and point:
+            point = _linear(variance, point * (1 - lam) / 2 / (lam * mean + 1) ** 2, point)
+        return point, lambda p: back(quantile(made, p))
+
+    return forecast
+
+
+def _average(y, first, last, in_sample, models, median=False):
+    fits = [fit(model, y, first, last, in_sample) for model in models]
+
+    def forecast(target):
+        made = [one(target) for one in fits]
+        if None in (means := [mean for mean, _ in made]):
+            return None, None
+        centre = statistics.median(means) if median else sum(means) / len(means)
+
+        def bound(p):
+            bounds = [quantile(one, p) for one in made]
+            return None if None in bounds else centre + (sum(bounds) - sum(means)) / len(means)
+
+        if any(callable(spread) for _, spread in made):
+            return centre, bound
+        spreads = [spread for _, spread in made]
+        return centre, None if None in spreads else _mean(map(math.sqrt, spreads)) ** 2
+
+    return forecast
+
+
+def past_errors(model, y, first, last, leads, window=None):
+    """Of the sum over these leads, from every cutoff whose targets have been seen by `last`."""
+    found = []
+    for cutoff in range(first, last - leads[-1] + 1):
+        own = fit(model, y, max(cutoff + 1 - window, first) if window else first, cutoff)
+        actual = _total([y[cutoff + lead] for lead in leads])
+        made = _total([own(cutoff + lead)[0] for lead in leads])
+        found += [] if None in (actual, made) else [actual - made]
+    return found
+
+
+def _best(y, first, last, in_sample, models, metric="mae"):
+    """In a window its models slide, but it remembers all of their errors."""
+    window = last + 1 - first if first else None
+
+    def forecast(target):
+        winner, to_beat = (None, None), math.inf
+        everyone = [fit(model, y, first, last, in_sample)(target) for model in models]
+        for model, made in zip(models, everyone, strict=True):
+            errors = past_errors(model, y, 0, last, [max(target - last, 1)], window)
+            loss = _mean(abs(e) ** (2 if metric == "rmse" else 1) for e in errors)
+            loss = 1e300 if loss is None else loss
+            if made[0] is not None and loss < to_beat:
+                winner, to_beat = made, loss * (1 - 1e-9)
+        if any(family in ("croston", "tsb", "zero") for family, _ in models):
+            return winner[0], None
+        if any(family == "boxcox" for family, _ in models):
+            return winner[0], lambda p: quantile(winner, p)
+        return winner
+
+    return forecast
+
+
+_HOLDERS = {
+    "adjusted": _adjusted,
+    "naive2": _naive2,
+    "theta": _theta,
+    "boxcox": _boxcox,
+    "average": _average,
+    "best": _best,
+}
+
+
+def quantile(made, p):
+    """Of a (forecast, spread), where the spread is a variance or the quantile function itself."""
+    mean, spread = made
+    if mean is None or spread is None:
+        return None
+    return spread(p) if callable(spread) else float(mean) + NORMAL.inv_cdf(p) * math.sqrt(spread)
+
+
+def _empirical(mean, errors, seen):
+    whole = all(v is None or v == round(v) for v in seen)
+
+    def bound(p):
+        tail = Fraction(min(p, 1 - p)).limit_denominator(1000)
+        depth = math.floor(tail * (len(errors) + 1))
+        ranked = sorted(errors, reverse=p >= 0.5)
+        if not depth:
+            return None
+        value = max(mean + ranked[depth - 1], _floor(seen, 0, len(seen)))
+        return float(round(value) if whole else value)
+
+    return mean, bound
+
+
+def with_empirical_intervals(y, models, scheme, rows):
+    """The rows of `forecasts`, with quantiles from each model's earlier errors."""
+    found, options = [], scheme or {}
+    for origin, step, actual, made in rows:
+        last = origin if scheme else len(y) - 1
+        leads = range(options.get("gap", 0) + 1, step + 1) if options.get("total") else [step]
+        errors = [past_errors(model, y, 0, last, leads, options.get("window")) for model in models]
+        own = [_empirical(f, e, y[: last + 1]) for (f, _), e in zip(made, errors, strict=True)]
+        found.append((origin, step, actual, own))
+    return found
+
+
 def fit(model, y, first, last, in_sample=False):
-    """A function from a target to (forecast, variance), from y[first..last]."""
+    """A function from a target to (forecast, spread), from y[first..last]."""
+    return _fit(_Key(model), tuple(y[: last + 1]), max(first, 0), last, in_sample)
+
+
+class _Key(tuple):
+    """A model that can be hashed."""
+
+    def __hash__(self):
+        return hash(repr(self))
+
+
+@functools.lru_cache(4096)
+def _fit(model, y, first, last, in_sample):
     family, arguments = model
-    seen = [(t, Fraction(y[t])) for t in range(max(first, 0), last + 1) if y[t] is not None]
+    seen = [(t, Fraction(y[t])) for t in range(first, last + 1) if y[t] is not None]
     if family == "zero":
         return lambda target: (0, None) if seen else (None, None)
     if not seen:
         return _nothing
+    if family in _HOLDERS:
+        return _HOLDERS[family](y, first, last, in_sample, **arguments)
+    if family == "plain_theta":
+        return _plain_theta(seen)
     if family in ("croston", "tsb"):
         level = _croston if family == "croston" else _tsb
 
@@ -261,6 +501,7 @@ def errors(y, rows, count, in_sample=False, lag=1, per="series", window=None):
                     "y": actual,
                     "e": e,
                     "v": made[m][1],
+                    "made": made[m],
                     "scales": scales,
                 }
             )
@@ -280,14 +521,29 @@ def acf1(sequence):
     return max(-1.0, min(1.0, float(sum(products) / (len(products) + 1) / spread)))
 
 
+def _above(row, p):
+    """How far the actual is above that quantile."""
+    bound = quantile(row["made"], p)
+    return None if bound is None else float(row["y"]) - bound
+
+
+def _outside(row, level):
+    low, high = _above(row, 0.5 - level / 2), _above(row, 0.5 + level / 2)
+    return max(high, 0) - min(low, 0), low - high
+
+
 def _winkler(row, level):
-    reach = NORMAL.inv_cdf(0.5 + level / 2) * math.sqrt(row["v"])
-    return 2 * reach + 2 / (1 - level) * max(abs(float(row["e"])) - reach, 0)
+    outside, width = _outside(row, level)
+    return width + 2 / (1 - level) * outside
 
 
 def _pinball(row, level):
-    over = float(row["e"]) - NORMAL.inv_cdf(level) * math.sqrt(row["v"])
+    over = _above(row, level)
     return 2 * over * (level - (over < 0))
+
+
+def _having(rows, *probabilities):
+    return [r for r in rows if all(_above(r, p) is not None for p in probabilities)]
 
 
 def _crps(row):
@@ -302,7 +558,7 @@ def measures(rows):
     """Every measure but acf1, pooled over the rows that `errors` gave."""
     rows = [r for r in rows if r["e"] is not None]
     shares = [100 * r["e"] / Fraction(r["y"]) for r in rows if r["y"]]
-    scaled, spread = [r for r in rows if r["scales"][0]], [r for r in rows if r["v"] is not None]
+    scaled = [r for r in rows if r["scales"][0]]
     mse, msse = (
         _mean(r["e"] ** 2 for r in rows),
         _mean(r["e"] ** 2 / r["scales"][1] for r in scaled),
@@ -323,10 +579,10 @@ def measures(rows):
             r["e"] and 200 * abs(r["e"]) / (abs(r["y"]) + abs(r["y"] - r["e"])) for r in rows
         ),
         "wape": float(100 * sum(abs(r["e"]) for r in rows) / actuals) if actuals else None,
-        "coverage_80": _mean(r["e"] ** 2 <= NORMAL.inv_cdf(0.9) ** 2 * r["v"] for r in spread),
-        "winkler_95": _mean(_winkler(r, 0.95) for r in spread),
-        "msis_80": _mean(_winkler(r, 0.8) / r["scales"][0] for r in scaled if r["v"] is not None),
-        "pinball_10": _mean(_pinball(r, 0.1) for r in spread),
-        "pinball_90": _mean(_pinball(r, 0.9) for r in spread),
-        "crps": _mean(map(_crps, spread)),
+        "coverage_80": _mean(not _outside(r, 0.8)[0] for r in _having(rows, 0.1, 0.9)),
+        "winkler_95": _mean(_winkler(r, 0.95) for r in _having(rows, 0.025, 0.975)),
+        "msis_80": _mean(_winkler(r, 0.8) / r["scales"][0] for r in _having(scaled, 0.1, 0.9)),
+        "pinball_10": _mean(_pinball(r, 0.1) for r in _having(rows, 0.1)),
+        "pinball_90": _mean(_pinball(r, 0.9) for r in _having(rows, 0.9)),
+        "crps": _mean(_crps(r) for r in rows if r["v"] is not None and not callable(r["v"])),
     }

@@ -8,6 +8,7 @@ from fastcv.api.benchmarks import Benchmarks
 from fastcv.errors import FastcvError
 from fastcv.metrics.scale import Scale
 from fastcv.models import DEFAULT, REGISTRY, Model, Models
+from fastcv.models.empirical.model import Empirical
 from fastcv.models.spelling import parse_model
 from fastcv.notices import Notices
 from fastcv.schemes import CV, Future, Scheme
@@ -63,7 +64,11 @@ def check_scale(scale: Scale) -> Scale:
 
 
 def note_no_intervals(scheme: Scheme, models: Sequence[Model], notices: Notices) -> None:
-    if isinstance(scheme, CV) and scheme.total:
+    if (
+        isinstance(scheme, CV)
+        and scheme.total
+        and not all(isinstance(m, Empirical) for m in models)
+    ):
         notices.remark("no_interval", "totals have no interval formula, so what needs one is null")
     for model in models:
         if not model.has_intervals:

@@ -6,6 +6,7 @@ from typing import Any
 
 from fastcv.backends import Backend, open_backend
 from fastcv.models import DEFAULT, SES, Croston, Drift, Mean, Model, Naive, Trend
+from fastcv.models.empirical.model import Empirical, with_intervals
 
 
 def benchmarks(data: Any) -> list[Model]:
@@ -37,10 +38,13 @@ class Benchmarks(Model):
 
 def expanded(models: Sequence[Model], backend: Backend) -> tuple[Model, ...]:
     """The benchmarks in the place of `Benchmarks`, but for those that are listed by name."""
-    taken, found = {model.name for model in models}, []
+    taken = {model.name for model in models}
+    found: list[Model] = []
     for model in models:
-        if isinstance(model, Benchmarks):
-            found += [one for one in benchmarks_for(backend.period()) if one.name not in taken]
+        plain = model.model if isinstance(model, Empirical) else model
+        if isinstance(plain, Benchmarks):
+            own = [one for one in benchmarks_for(backend.period()) if one.name not in taken]
+            found += own if plain is model else with_intervals(own, "empirical")
         else:
             found.append(model)
     return tuple(found)

@@ -30,6 +30,7 @@ from fastcv.forecasts import Forecasts
 from fastcv.metrics.point import N
 from fastcv.metrics.scale import Scale
 from fastcv.models import Model, Models
+from fastcv.models.empirical.model import with_intervals
 from fastcv.schemes import CV
 
 _COLUMNS = (
@@ -49,6 +50,7 @@ def compare(
     by: str | Sequence[str] = "series",
     alpha: float = 0.05,
     scale: Scale = Scale(),
+    intervals: str = "normal",
     cutoff: Any = None,
     h: int | None = None,
     weights: bool = False,
@@ -83,7 +85,7 @@ def compare(
     if models is not None and baseline is not None:
         raise FastcvError("baseline takes the place of models. Give one or the other.")
     listed = arguments.check_models("benchmarks" if models is None else models)
-    scoring = checked_scoring(CV(), listed, deciding_metrics(metric), scale)
+    scoring = checked_scoring(CV(), listed, deciding_metrics(metric), scale, intervals)
     backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), **options)
     groups = Groups.parse(by, backend.outline.ids)
     extra = ["n_series"] * groups.pool_series + ["weight"] * bool(weights)
@@ -91,7 +93,7 @@ def compare(
 
     rival = None if baseline is None else baseline_model(baseline, backend)
     built_in = listed if rival is None else [] if isinstance(rival, int) else [rival]
-    built_in = contenders(built_in, scoring.metrics, backend)
+    built_in = contenders(with_intervals(built_in, intervals), scoring.metrics, backend)
     scoring, names = fitted_to(replace(scoring, models=tuple(built_in)), backend, forecasts=True)
     rivals = (rival,) if isinstance(rival, int) else range(len(names), len(names) + len(built_in))
     matches = tuple(Match((own,), tuple(rivals)) for own in range(len(names)) if own not in rivals)

@@ -80,7 +80,7 @@ class Description(FittingPlan):
         from scipy.special import chdtrc
 
         n = residuals.n
-        log_lik = residuals.log_lik if model.has_intervals else np.full(len(n), np.nan)
+        log_lik = residuals.log_lik if model.has_likelihood else np.full(len(n), np.nan)
         criteria = information_criteria(log_lik, n, model.parameters(estimates[model]))
         if self.criteria == "fable":
             for_likelihood, for_criteria = model.fable_offsets(n)

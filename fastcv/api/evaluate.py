@@ -35,6 +35,7 @@ def evaluate(
     metrics: str | Sequence[str] | None = None,
     by: str | Sequence[str] = "series",
     scale: Scale = Scale(),
+    intervals: str = "normal",
     **options: Unpack[Options],
 ) -> pl.DataFrame:
     """How well each model forecasts: one row for each key of `by` and model.
@@ -46,6 +47,8 @@ def evaluate(
         metrics: Names such as "mae" or "coverage_95". By default, nine.
         by: Any of "series", "h", "cutoff" and id columns; [] is the whole panel.
         scale: What scaled metrics divide by.
+        intervals: Where metrics of intervals get them: "normal" from each model's formula, and
+            "empirical" from its own earlier errors at the same lead.
         options: threads, memory, progress and output, as for every verb.
 
     Example:
@@ -53,7 +56,9 @@ def evaluate(
         >>> fc.evaluate([1, 2, 4, 7, 11], models="naive", metrics="mae").select("n", "mae").row(0)
         (2, 3.5)
     """
-    scoring = checked_scoring(scheme, arguments.check_models(models), metrics_named(metrics), scale)
+    scoring = checked_scoring(
+        scheme, arguments.check_models(models), metrics_named(metrics), scale, intervals
+    )
     backend = open_backend(data, **options)
     return backend.run(scores_plan(scoring, by, backend))
 

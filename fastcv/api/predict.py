@@ -18,8 +18,8 @@ from fastcv.engine.forecasting import Predicted, predict_block
 from fastcv.engine.plan import Plan
 from fastcv.errors import FastcvError
 from fastcv.forecasts import CUTOFF, LEAD, MODEL, MatchedForecasts
-from fastcv.metrics.intervals import z_of
 from fastcv.models import Model, Models
+from fastcv.models.empirical.model import with_intervals
 from fastcv.notices import Notices
 from fastcv.panel.block import Block
 from fastcv.runtime import Runtime
@@ -32,6 +32,7 @@ def predict(
     *,
     models: Models = None,
     levels: float | Sequence[float] = (),
+    intervals: str = "normal",
     winners: Any = None,
     **options: Unpack[Options],
 ) -> pl.DataFrame:
@@ -40,6 +41,8 @@ def predict(
     Args:
         scheme: Which cutoffs and leads; `Future(h)` goes beyond the data.
         levels: Intervals to add, in percent, as columns like "naive-lo-80" and "naive-hi-80".
+        intervals: "normal" takes them from each model's formula, and "empirical" from its own
+            earlier errors at the same lead.
         winners: The table of `select`. Each series then gets only its own winner among `models`, in
             the columns "model" and "forecast".
 
@@ -50,7 +53,12 @@ def predict(
         >>> fc.predict([1, 2, 3], fc.Future(2), models="drift").select("ds", "h", "drift").rows()
         [(3, 1, 4.0), (4, 2, 5.0)]
     """
-    checked, widths = arguments.check_models(models), _checked_levels(levels)
+    checked = with_intervals(arguments.check_models(models), intervals)
+    widths = _checked_levels(levels)
+    if intervals != "normal" and not widths:
+        raise FastcvError(
+            "Empirical intervals need their widths, like levels=[80, 95].", options=("levels",)
+        )
     arguments.check_scheme(scheme, checked)
     backend = open_backend(data, None, winners, **options)
     arguments.check_scheme(scheme, checked := expanded(checked, backend))
@@ -101,13 +109,11 @@ class Prediction(Plan):
 
     @property
     def own_columns(self) -> list[str]:
-        bounds = [
-            _bound_name(stem, side, level)
-            for stem in self.stems
-            for level in self.levels
-            for side in ("lo", "hi")
-        ]
+        bounds = [name for stem in self.stems for name in self._bounds(stem)]
         return [CUTOFF, LEAD, *([] if self.winners is None else [MODEL]), *self.stems, *bounds]
+
+    def _bounds(self, stem: str) -> list[str]:
+        return [f"{stem}-{side}-{level:g}" for level in self.levels for side in ("lo", "hi")]
 
     def result_bytes(self, block: Block) -> float:
         if getattr(self.scheme, "cutoffs", None):  # locating them all would take long
@@ -134,9 +140,8 @@ class Prediction(Plan):
 
     def _rows(self, block: Block, chosen: np.ndarray | None, notices: Notices) -> pl.DataFrame:
         cutoffs = scheme_cutoffs(self.scheme, block)
-        found = predict_block(
-            block, cutoffs, self.models, intervals=bool(self.levels), chosen=chosen
-        )
+        quantiles = [0.5 + sign * level / 200 for level in self.levels for sign in (-1, 1)]
+        found = predict_block(block, cutoffs, self.models, quantiles=quantiles, chosen=chosen)
         series = np.repeat(np.arange(len(block)), np.diff(found.bounds))
         columns = self._key_columns(block, series, found)
         if chosen is None:
@@ -149,10 +154,7 @@ class Prediction(Plan):
             columns.append(result_columns.labels(MODEL, names, chosen[series] + 1))
         columns += map(result_columns.numbers, self.stems, found.mean)
         for number, stem in enumerate(self.stems):
-            for level in self.levels:
-                mean, reach = found.mean[number], z_of(level) * found.deviation[number]
-                columns.append(result_columns.numbers(_bound_name(stem, "lo", level), mean - reach))
-                columns.append(result_columns.numbers(_bound_name(stem, "hi", level), mean + reach))
+            columns += map(result_columns.numbers, self._bounds(stem), found.quantiles[:, number])
         return pl.DataFrame(columns)
 
     def _key_columns(self, block: Block, series: np.ndarray, found: Predicted) -> list[pl.Series]:
@@ -166,7 +168,3 @@ class Prediction(Plan):
             lead,
             pl.Series(block.value, found.actual, nan_to_null=True),
         ]
-
-
-def _bound_name(stem: str, side: str, level: float) -> str:
-    return f"{stem}-{side}-{level:g}"

@@ -19,6 +19,7 @@ from fastcv.forecasts import MatchedForecasts
 from fastcv.metrics.base import Metric
 from fastcv.metrics.scale import Scale
 from fastcv.models import Model
+from fastcv.models.empirical.model import with_intervals
 from fastcv.notices import Notices
 from fastcv.panel.block import Block
 from fastcv.runtime import Runtime
@@ -75,11 +76,18 @@ class ScoringPlan(Plan):
 
 
 def checked_scoring(
-    scheme: Scheme, models: Sequence[Model], metrics: Sequence[Metric], scale: Scale
+    scheme: Scheme,
+    models: Sequence[Model],
+    metrics: Sequence[Metric],
+    scale: Scale,
+    intervals: str = "normal",
 ) -> Scoring:
     """All that can be checked before the data is read."""
     arguments.check_scored_scheme(scheme, models)
-    return Scoring(scheme, tuple(models), tuple(metrics), arguments.check_scale(scale))
+    models = with_intervals(models, intervals)
+    if intervals != "normal" and not any(metric.needs_spread for metric in metrics):
+        raise FastcvError("Empirical intervals need a metric that reads them, like pinball_90.")
+    return Scoring(scheme, models, tuple(metrics), arguments.check_scale(scale))
 
 
 def fitted_to(

@@ -38,6 +38,7 @@ def select(
     models: Models = None,
     metric: str | None = None,
     scale: Scale = Scale(),
+    intervals: str = "normal",
     **options: Unpack[Options],
 ) -> pl.DataFrame:
     """Each series' best model, the runner-up, and the margin between them.
@@ -62,13 +63,15 @@ def select(
             raise FastcvError(
                 f"{name} judges the fit in sample. Use InSample(), or a metric like mae."
             )
-        if lacking := [model.name for model in checked if not model.has_intervals]:
+        if intervals != "normal":
+            raise FastcvError(f"{name} reads no intervals. Leave them out, or use pinball_90.")
+        if lacking := [model.name for model in checked if not model.has_likelihood]:
             raise FastcvError(
                 f"{lacking[0]} has no likelihood, so no {name}. Use a metric like mae."
             )
         return CriterionSelection(checked, name).run_on(open_backend(data, **options))
     metrics = [MAE, RMSE] if metric is None else [metric_named(name, CRITERIA)]
-    scoring = checked_scoring(scheme, checked, metrics, scale)
+    scoring = checked_scoring(scheme, checked, metrics, scale, intervals)
     backend = open_backend(data, **options)
     arguments.check_columns(*backend.outline.ids, *_COLUMNS)
     return backend.run(Selection(*fitted_to(scoring, backend)))

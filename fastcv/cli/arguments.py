@@ -14,7 +14,17 @@ from fastcv.metrics import metric_named
 from fastcv.metrics.scale import Scale
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 
-_AS_TYPED = ("metric", "metrics", "alpha", "criteria", "winners", "title", "baseline", "rows")
+_AS_TYPED = (
+    "metric",
+    "metrics",
+    "alpha",
+    "criteria",
+    "winners",
+    "title",
+    "baseline",
+    "rows",
+    "intervals",
+)
 _CV = ("h", "init", "step", "last", "cutoffs", "window", "gap", "total")
 
 

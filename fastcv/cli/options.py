@@ -128,6 +128,14 @@ def add_levels_and_winners(parser: Parser) -> None:
     )
 
 
+def add_intervals(parser: Parser) -> None:
+    parser.add_argument(
+        "--intervals",
+        choices=("normal", "empirical"),
+        help="from each model's formula (the default), or from its earlier errors",
+    )
+
+
 def add_criteria(parser: Parser) -> None:
     parser.add_argument(
         "--criteria",

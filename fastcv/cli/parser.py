@@ -18,6 +18,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
         [
             options.add_models,
             options.add_metrics,
+            options.add_intervals,
             options.add_by,
             options.add_scale,
             options.add_scheme,
@@ -25,7 +26,12 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
     ),
     "predict": (
         "write the benchmarks' forecasts",
-        [options.add_models, options.add_levels_and_winners, options.add_scheme],
+        [
+            options.add_models,
+            options.add_levels_and_winners,
+            options.add_intervals,
+            options.add_scheme,
+        ],
     ),
     "coefficients": ("list the benchmarks' estimated coefficients", [options.add_models]),
     "describe": (
@@ -45,7 +51,13 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
     ),
     "select": (
         "name each series' best model",
-        [options.add_models, options.add_deciding_metric, options.add_scale, options.add_scheme],
+        [
+            options.add_models,
+            options.add_deciding_metric,
+            options.add_intervals,
+            options.add_scale,
+            options.add_scheme,
+        ],
     ),
     "compare": (
         "test your forecasts against the best benchmark",
@@ -55,6 +67,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             options.add_models,
             options.add_baseline,
             options.add_deciding_metric,
+            options.add_intervals,
             options.add_by,
             options.add_alpha,
             options.add_gate,

@@ -1,6 +1,7 @@
 """The other driver: it writes forecasts out, one row for each cutoff and target."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from fastcv.engine.traversal import (
 from fastcv.jit import Floats, Ints, Struct, helper, inline, kernel
 from fastcv.jit.buffers import empty, rows
 from fastcv.models.base import Model
-from fastcv.models.protocol import Forecast
+from fastcv.models.protocol import Forecast, shift_of
 from fastcv.models.tiles import series_cutoff, tile_cutoff
 from fastcv.panel.block import Block
 from fastcv.schemes import InSample
@@ -34,6 +35,10 @@ class Predicted(Struct):
     actual: Floats
     mean: Floats  # [column, row]; NaN at first
     deviation: Floats
+    quantiles: Floats  # [quantile, column, row]
+    z: Floats  # of each quantile, for forecasts that are normal
+    quantile_count: int
+    quantile_stride: int
     column_stride: int  # from one model's column to the next; 0 if they share one
     open_ended: bool
     status: Ints  # [series, model]; OK if it made any forecast
@@ -44,21 +49,24 @@ def predict_block(
     cutoffs: Cutoffs,
     models: Sequence[Model],
     *,
-    intervals: bool = False,
+    quantiles: Sequence[float] = (),
     chosen: np.ndarray | None = None,
 ) -> Predicted:
     """With `chosen`, each series runs only the model of that number, and there is one column."""
-    workspace = workspace_for(block, cutoffs, models, intervals=intervals)
+    workspace = workspace_for(
+        block, cutoffs, models, intervals=bool(quantiles), quantiles=quantiles
+    )
     traversal = new_traversal(block, cutoffs, models, workspace)
     if chosen is not None:
         enable(traversal, chosen[:, None] == np.arange(len(models)))
-    return _predicted(traversal, block, cutoffs, len(models) if chosen is None else 1, intervals)
+    columns = len(models) if chosen is None else 1
+    return _predicted(traversal, block, cutoffs, columns, quantiles=quantiles)
 
 
 def fitted_values(block: Block, models: Sequence[Model]) -> tuple[Predicted, list[Any]]:
     """With their deviations; and each model's `Estimates`."""
     traversal, cutoffs = _in_sample(block, models)
-    predicted = _predicted(traversal, block, cutoffs, len(models), intervals=True)
+    predicted = _predicted(traversal, block, cutoffs, len(models), deviations=True)
     return predicted, _estimates(traversal, models)
 
 
@@ -82,10 +90,17 @@ def _estimates(traversal: Traversal, models: Sequence[Model]) -> list[Any]:
 
 
 def _predicted(
-    traversal: Traversal, block: Block, cutoffs: Cutoffs, columns: int, intervals: bool
+    traversal: Traversal,
+    block: Block,
+    cutoffs: Cutoffs,
+    columns: int,
+    *,
+    deviations: bool = False,
+    quantiles: Sequence[float] = (),
 ) -> Predicted:
     bounds = bounds_of(cutoffs.targets(block.length))
-    table = rows(3 + columns * (1 + intervals), int(bounds[-1]))  # one allocation has fewer faults
+    planes = 1 + deviations + len(quantiles)
+    table = rows(3 + columns * planes, int(bounds[-1]))  # one allocation has fewer faults
     (cutoff, lead, actual), forecasts = table[:3], table[3:]
     forecasts.fill(np.nan)
     predicted = Predicted(
@@ -94,7 +109,11 @@ def _predicted(
         lead=lead.view(np.int64),
         actual=actual,
         mean=forecasts[:columns],
-        deviation=forecasts[columns:] if intervals else None,
+        deviation=forecasts[columns : 2 * columns] if deviations else None,
+        quantiles=forecasts.reshape(planes, columns, len(actual))[1 + deviations :],
+        z=np.array([NormalDist().inv_cdf(probability) for probability in quantiles], float),
+        quantile_count=len(quantiles),
+        quantile_stride=columns * len(actual),
         column_stride=len(actual) if columns > 1 else 0,
         open_ended=cutoffs.open_ended,
         status=empty((len(block), traversal.models), np.int64),
@@ -130,26 +149,44 @@ def _write_keys(traversal: Traversal, out: Predicted, row: int) -> None:
             row += 1
 
 
-@helper
-def _write_forecasts(traversal: Traversal, out: Predicted, forecast: Forecast, first: int) -> int:
-    """Write the tile's forecasts from `first` on. Return how many."""
-    tile, row = traversal.tile, first
-    base = tile.series.y[0] if forecast.shifted else 0.0
-    if tile.series.lead_count == 1:  # the same as below, in loops simple enough for vectors
+@inline
+def _write_column(
+    traversal: Traversal,
+    out: Predicted,
+    forecast: Forecast,
+    source: Floats,
+    base: float,
+    z: float,
+    column: Floats,
+) -> int:
+    """Write `source + base`, and `z` deviations, for the tile's rows. Return how many."""
+    tile, deviation, row = traversal.tile, forecast.deviation, 0
+    if tile.series.lead_count == 1:  # the same as below, in a loop simple enough for vectors
         for k in range(tile.count):
-            out.mean[first + k] = forecast.mean[k] + base
-        if out.deviation:
-            for k in range(tile.count):
-                out.deviation[first + k] = forecast.deviation[k]
+            column[k] = source[k] + base + z * deviation[k] if z else source[k] + base
         return tile.count
     for k in range(tile.count):
         j, leads = 0, _leads_written(traversal, out, tile_cutoff(tile, k))
         while j < leads:
-            out.mean[row] = forecast.mean[j * forecast.stride + k] + base
-            if out.deviation:
-                out.deviation[row] = forecast.deviation[j * forecast.stride + k]
+            place = j * forecast.stride + k
+            column[row] = source[place] + base + z * deviation[place] if z else source[place] + base
             j, row = j + 1, row + 1
-    return row - first
+    return row
+
+
+@helper
+def _write_forecasts(traversal: Traversal, out: Predicted, forecast: Forecast, first: int) -> int:
+    """Write the tile's forecasts from `first` on. Return how many."""
+    base = shift_of(forecast, traversal.tile)
+    if out.deviation:
+        _write_column(traversal, out, forecast, forecast.deviation, 0.0, 0.0, out.deviation + first)
+    for number in range(out.quantile_count):
+        source, z = forecast.mean, out.z[number]
+        if forecast.quantile_count:
+            source, z = forecast.quantiles + number * forecast.quantile_stride, 0.0
+        column = out.quantiles + (number * out.quantile_stride + first)
+        _write_column(traversal, out, forecast, source, base, z, column)
+    return _write_column(traversal, out, forecast, forecast.mean, base, 0.0, out.mean + first)
 
 
 @kernel

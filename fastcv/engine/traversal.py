@@ -9,6 +9,7 @@ from fastcv.jit import Bytes, Floats, Ints, Struct, call, helper, inline
 from fastcv.jit.buffers import rounded_up
 from fastcv.jit.vectors import LANES
 from fastcv.models.base import Model
+from fastcv.models.empirical.model import Empirical
 from fastcv.models.protocol import Forecaster, Workspace
 from fastcv.models.tiles import Tile, load_tile, series_cutoff
 from fastcv.models.totals import totalled
@@ -76,7 +77,7 @@ def new_traversal(
     block: Block, cutoffs: Cutoffs, models: Sequence[Model], workspace: Workspace
 ) -> Traversal:
     if cutoffs.total:
-        forecasters = [totalled(model, workspace) for model in models]
+        forecasters = [_of_totals(model, workspace) for model in models]
     else:
         forecasters = [model.forecaster(workspace) for model in models]
     tile = workspace.tile()
@@ -103,6 +104,12 @@ def new_traversal(
         models=len(models),
         tile=tile,
     )
+
+
+def _of_totals(model: Model, workspace: Workspace) -> Forecaster:
+    if isinstance(model, Empirical):  # its errors must be those of the totals
+        return model.totals_forecaster(workspace)
+    return totalled(model, workspace)
 
 
 def enable(traversal: Traversal, enabled: np.ndarray | None) -> None:

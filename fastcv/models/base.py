@@ -1,9 +1,10 @@
 """What every model is: a frozen value that says what is wanted, and builds its own kernel state."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import Field, dataclass, field, fields
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from numpy import ndarray
 
@@ -31,9 +32,6 @@ class Absorbed(NamedTuple):
 class Model:
     name: str = field(default="", kw_only=True)
 
-    has_intervals: ClassVar[bool] = True
-    gapless: ClassVar[bool] = False  # of a complete series, only its first forecasts can be missing
-
     def __post_init__(self) -> None:
         if not isinstance(self.name or "", str):
             raise FastcvError(f"name must be text, not {self.name!r}.")
@@ -51,11 +49,35 @@ class Model:
             elif argument.metadata == LABELLED:
                 parts += [argument.name, str(value)]
             else:
-                parts += map(str, value if isinstance(value, tuple) else [value])
+                listed = value if isinstance(value, tuple) else [value]
+                parts += [one.name if isinstance(one, Model) else str(one) for one in listed]
         return "_".join(parts)
+
+    def named(self, name: str) -> Self:
+        twin = copy.copy(self)
+        object.__setattr__(twin, "name", name)
+        return twin
 
     def forecaster(self, workspace: Workspace) -> Forecaster:
         raise NotImplementedError
+
+    @property
+    def has_intervals(self) -> bool:
+        return True
+
+    @property
+    def has_variance(self) -> bool:
+        """Whether its intervals are normal ones, from `Forecast.deviation`."""
+        return self.has_intervals
+
+    @property
+    def has_likelihood(self) -> bool:
+        return self.has_variance
+
+    @property
+    def gapless(self) -> bool:
+        """Whether, of a complete series, only its first forecasts can be missing."""
+        return False
 
     @property
     def season(self) -> int:

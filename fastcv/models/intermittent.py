@@ -1,7 +1,6 @@
 """The benchmarks for demand that is often zero. A missing period is skipped."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -20,7 +19,7 @@ _CROSTON_ALPHA = 0.1
 
 @dataclass(frozen=True)
 class _Demand(ClosedForm):
-    has_intervals: ClassVar[bool] = False
+    has_intervals = False
 
 
 @dataclass(frozen=True)

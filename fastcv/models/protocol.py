@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.jit import Bound, Floats, Struct
+from fastcv.jit import Bound, Floats, Struct, inline
 from fastcv.jit.buffers import aligned, padded
 from fastcv.jit.vectors import LANES
 from fastcv.models.tiles import NearValues, Series, Tile
@@ -27,6 +27,12 @@ class Forecast(Struct):
     quantile_stride: int
     shifted: bool  # `mean` and `quantiles` are less the series' first value
     failed: bool  # there were enough values, but no fit
+
+
+@inline
+def shift_of(forecast: Forecast, tile: Tile) -> float:
+    """What to add to its mean and quantiles."""
+    return tile.series.y[0] if forecast.shifted else 0.0
 
 
 class Forecaster(Struct):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fastcv.jit import Struct, call, helper, kernel
 from fastcv.jit.vectors import LANES, load, present, ramp, splat, store, total, where
 from fastcv.models.base import Model
+from fastcv.models.combinations.first import FirstWhole
 from fastcv.models.lines.model import SeasonalForm
 from fastcv.models.protocol import Forecast, Forecaster, Workspace
 from fastcv.models.random_walk import Naive
@@ -15,6 +16,8 @@ def with_stand_in(model: Model) -> Model:
     """A seasonal form falls back on its plain form, and any other model on Naive."""
     if isinstance(model, SeasonalForm) and model.period > 1:
         return StandingIn(model, with_stand_in(replace(model, period=1)), name=model.name)
+    if model.has_intervals and not model.has_variance:
+        return FirstWhole(model, Naive(), name=model.name)
     if isinstance(model, Naive):
         return model
     return StandingIn(model, Naive(), name=model.name)
@@ -26,11 +29,11 @@ class StandingIn(Model):
     stand_in: Model
 
     @property
-    def has_intervals(self) -> bool:  # type: ignore[override]
+    def has_intervals(self) -> bool:
         return self.model.has_intervals
 
     @property
-    def gapless(self) -> bool:  # type: ignore[override]
+    def gapless(self) -> bool:
         return self.model.gapless
 
     @property

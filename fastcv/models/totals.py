@@ -5,7 +5,7 @@ from dataclasses import replace
 from fastcv.jit import Struct, call, kernel
 from fastcv.jit.vectors import LANES, load, store
 from fastcv.models.base import Model
-from fastcv.models.protocol import Forecast, Forecaster, Workspace
+from fastcv.models.protocol import Forecast, Forecaster, Workspace, shift_of
 from fastcv.models.tiles import Tile
 
 
@@ -29,7 +29,7 @@ def _add_leads(tile: Tile, state: Totals) -> None:
     inner, leads = state.inner.forecast, tile.series.lead_count
     call(state.inner.predict, tile)
     state.forecast.failed = inner.failed
-    base = leads * tile.series.y[0] if inner.shifted else 0.0
+    base = leads * shift_of(inner, tile)
     for k in range(0, tile.count, LANES):
         sums = load(inner.mean, k)
         for j in range(1, leads):

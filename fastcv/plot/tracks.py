@@ -61,7 +61,7 @@ class OneSeries:
             self.actuals, id=None, time=TIME, value=VALUE, freq=self._freq, gaps=self._gaps
         )
         # Under other names, a model may be called anything, even "time".
-        renamed = [replace(m, name=f"{m.name} ") if m.name in (TIME, VALUE) else m for m in models]
+        renamed = [m.named(f"{m.name} ") if m.name in (TIME, VALUE) else m for m in models]
         table = predict(panel, scheme, models=renamed, levels=levels)
         tracks = []
         for model, column in zip(models, renamed, strict=True):

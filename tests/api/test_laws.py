@@ -1,6 +1,5 @@
 """The four laws, on seeded random panels, over every closed-form model and every scheme."""
 
-import math
 from collections import defaultdict
 
 import numpy as np
@@ -13,6 +12,7 @@ from support import assert_close, one
 import fastcv as fc
 from fastcv.engine import scheduling, traversal
 from fastcv.models import REGISTRY
+from fastcv.models.empirical import ranks
 
 MODELS = [
     *((family, {}) for family in ("mean", "naive", "drift", "trend", "croston", "zero", "ses")),
@@ -27,6 +27,24 @@ MODELS = [
     ("croston", {"sba": True}),
     ("tsb", {"alpha_d": 0.25, "alpha_p": 0.5}),
 ]
+MEAN, NAIVE, DRIFT, TREND = MODELS[:4]
+SES, LOG_NAIVE = ("ses", {"alpha": 0.25}), ("boxcox", {"model": NAIVE})
+MODELS += [
+    *((family, {"period": period}) for family in ("naive2", "theta") for period in (1, 2, 3, 4)),
+    ("adjusted", {"model": TREND, "period": 3}),
+    ("adjusted", {"model": SES, "period": 2}),
+    ("adjusted", {"model": LOG_NAIVE, "period": 2}),
+    LOG_NAIVE,
+    ("boxcox", {"model": NAIVE, "lam": 0.5, "bias_adjust": True}),
+    ("boxcox", {"model": DRIFT, "lam": 0.5}),
+    ("boxcox", {"model": ("naive2", {"period": 2}), "lam": -0.5}),
+    ("average", {"models": [MEAN, ("drift", {"period": 2}), ("theta", {"period": 2})]}),
+    ("average", {"models": [MEAN, NAIVE, TREND, SES], "median": True}),
+    ("average", {"models": [LOG_NAIVE, MEAN, SES], "median": True}),
+    ("best", {"models": [MEAN, NAIVE, DRIFT, TREND]}),
+    ("best", {"models": [("naive", {"period": 5}), ("croston", {}), SES], "metric": "rmse"}),
+    ("best", {"models": [LOG_NAIVE, ("average", {"models": [MEAN, TREND]})]}),
+]
 POINT = ["me", "mse", "rmse", "mae", "mpe", "mape", "mase", "rmsse", "smape", "wape", "acf1"]
 SPREAD = ["coverage_80", "winkler_95", "msis_80", "pinball_10", "pinball_90", "crps"]
 BY = [
@@ -40,10 +58,18 @@ BY = [
 ]
 
 
+def built(twin):
+    family, arguments = twin[0], dict(twin[1])
+    held = [arguments.pop("model")] if "model" in arguments else arguments.pop("models", [])
+    return REGISTRY[family](*map(built, held), **arguments)
+
+
 def random_series(rng):
-    length, kind = rng.choice([1, 2, 4, 7, 13, 22, 31]), rng.integers(4)
+    length, kind = rng.choice([1, 2, 4, 7, 13, 22, 31]), rng.integers(6)
+    season = np.resize(rng.permutation([-3, 4, 0, -1][: rng.integers(2, 5)]), length)
     y = rng.normal(size=length)
-    y = [y + 20, y.cumsum(), y + 3 * np.arange(length), np.abs(y) * (rng.random(length) < 0.5)][
+    sparse = np.abs(y) * (rng.random(length) < 0.5)
+    y = [y + 20, y.cumsum(), y + 3 * np.arange(length), sparse, y + season + 20, y + season + 4][
         kind
     ]
     absent = rng.random(length) < rng.choice([0, 0, 0.15, 0.4])
@@ -78,7 +104,7 @@ class Case:
             MODELS[k]
             for k in dict.fromkeys([seed % len(MODELS), *rng.integers(len(MODELS), size=2)])
         ]
-        self.models = [REGISTRY[family](**arguments) for family, arguments in self.twins]
+        self.models = list(map(built, self.twins))
         self.twin_scheme, self.scheme = random_scheme(rng)
         self.total = bool(self.twin_scheme and self.twin_scheme.get("total"))
         self.window = (self.twin_scheme or {}).get("window")
@@ -116,6 +142,23 @@ def test_law_4_forecasts_and_measures_equal_a_refit(case):
         check_measures(case, errors, by)
 
 
+def test_law_4_empirical_intervals_equal_those_of_refits(case, monkeypatch):
+    if case.rng.random() < 0.3:
+        monkeypatch.setattr(ranks, "DEEPEST_SORTED", 0)
+    rows = []
+    for y in case.series:
+        own = reference.forecasts(y, case.twins[:1], case.twin_scheme)
+        rows += reference.with_empirical_intervals(y, case.twins[:1], case.twin_scheme, own)
+    model = case.models[0]
+    found = fc.predict(case.data, case.scheme, models=model, levels=[50, 80], intervals="empirical")
+    assert found.height == len(rows)
+    for name, p in (
+        {"lo-50": 0.25, "hi-50": 0.75, "lo-80": 0.1, "hi-80": 0.9}.items() if rows else ()
+    ):
+        expected = [reference.quantile(row[3][0], p) for row in rows]
+        assert_close(found[f"{model.name}-{name}"], expected, atol=1e-7)
+
+
 def check_forecasts(case, rows):
     found = fc.predict(case.data, case.scheme, models=case.models, levels=case.levels)
     assert found["ds"].to_list() == [origin + step for origin, step, _, _ in rows]
@@ -126,8 +169,7 @@ def check_forecasts(case, rows):
         made = [row[3][number] for row in rows]
         assert_close(found[model.name], [None if f is None else float(f) for f, _ in made])
         if case.twin_scheme:
-            z = reference.NORMAL.inv_cdf(0.9)
-            upper = [None if None in (f, v) else float(f) + z * math.sqrt(v) for f, v in made]
+            upper = [reference.quantile(one, 0.9) for one in made]
             assert_close(found[f"{model.name}-hi-80"], upper, atol=1e-7)
 
 
@@ -171,6 +213,8 @@ def test_law_1_scoring_the_forecasts_equals_evaluating(case):
     if case.window:
         case.options["scale"] = fc.Scale()
     case.options["metrics"] = [m for m in POINT + SPREAD if m != "coverage_80"]
+    if any(model.has_intervals and not model.has_variance for model in case.models):
+        case.options["metrics"] = [*POINT, "winkler_95", "msis_80", "pinball_10", "pinball_90"]
     if not any(model.has_intervals for model in case.models):
         case.options["metrics"] = POINT
     counts = fc.evaluate(case.data, case.scheme, models=case.models)
@@ -188,6 +232,8 @@ def test_law_1_scoring_the_forecasts_equals_evaluating(case):
     forecasts = forecasts.sample(fraction=1, shuffle=True, seed=0)
     for by in (BY[0], BY[case.rng.integers(len(BY))]):
         direct = fc.evaluate(case.data, case.scheme, models=case.models, by=by, **case.options)
+        # A table does not say why a forecast is null.
+        direct = direct.with_columns(pl.col("status").replace("fit_failed", "too_short"))
         assert_frame_equal(
             fc.score(case.data, forecasts, by=by, **case.options),
             direct,

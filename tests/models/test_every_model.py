@@ -1,6 +1,7 @@
 """One set of checks that every model must pass."""
 
 import pickle
+import re
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,11 @@ SPELLINGS = [
     "mean", "mean:period=4", "mean:window=3", "naive", "naive:period=4", "drift", "drift:period=4",
     "trend", "trend:period=4", "ses", "ses:alpha=0.3", "croston", "croston:sba=true",
     "tsb:alpha_d=0.2,alpha_p=0.1", "zero", "ets", "ets:spec=AAA,period=4", "arima",
-    "arima:order=1,1,1,seasonal_order=0,1,1,period=4",
+    "arima:order=1,1,1,seasonal_order=0,1,1,period=4", "naive2:period=4", "theta",
+    "theta:period=4", "adjusted(ses):period=4", "adjusted(boxcox(drift)):period=2", "boxcox(naive)",
+    "boxcox(theta:period=4):lam=0.5,bias_adjust=true", "boxcox(ets:spec=ANN)", "average", "best",
+    "average(naive:period=4,tsb:alpha_d=0.2,alpha_p=0.1,ses):median=true",
+    "best(average(naive,mean),arima:order=0,1,1,boxcox(drift))",
 ]  # fmt: skip
 SCHEMES = [
     fc.CV(3, init=12),
@@ -40,7 +45,7 @@ def panel():
 
 
 def test_every_family_is_checked():
-    assert {spelling.partition(":")[0] for spelling in SPELLINGS} == set(REGISTRY)
+    assert {re.match(r"\w+", spelling)[0] for spelling in SPELLINGS} == set(REGISTRY)
 
 
 def test_it_is_a_frozen_value(model):

@@ -22,7 +22,8 @@ LONGEST_PERIOD = 100_000
 
 def shared_scan(build: Callable[..., Scan], workspace: Workspace, *arguments: Any) -> Scan:
     """`build(workspace, *arguments)`, made once for all the models that ask for it."""
-    if (key := (build, *arguments)) not in workspace.shared:
+    key = (build, workspace.in_sample, workspace.intervals, *arguments)
+    if key not in workspace.shared:
         workspace.shared[key] = build(workspace, *arguments)
     return workspace.shared[key]
 
@@ -31,7 +32,7 @@ def shared_scan(build: Callable[..., Scan], workspace: Workspace, *arguments: An
 class ClosedForm(Model):
     """A model whose forecast from any cutoff is a line. A subclass need give only its `scan`."""
 
-    gapless: ClassVar[bool] = True
+    gapless = True
     sloped: ClassVar[bool] = False
 
     def scan(self, workspace: Workspace) -> Scan:

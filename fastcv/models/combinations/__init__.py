@@ -1,0 +1,1 @@
+"""Models that make one forecast out of several models'."""

@@ -1,0 +1,1 @@
+"""Intervals from a model's own earlier errors."""

@@ -1,0 +1,1 @@
+"""Models on seasonally adjusted values, as in the M4 competition."""

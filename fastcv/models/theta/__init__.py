@@ -1,0 +1,1 @@
+"""The Theta method of the M4 competition."""
