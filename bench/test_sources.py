@@ -30,7 +30,7 @@ def test_absent_rows(bench, plain):
     result, time = bench.time("fastcv", lambda: fc.evaluate(frame), ROWS, rounds=15)
     expected = frame.group_by("unique_id").agg(pl.col("y").diff().slice(3).abs().mean())
     np.testing.assert_allclose(result.filter(model="naive")["mae"], expected.sort("unique_id")["y"])
-    bench.within("5% of rows absent", "the complete frame", time, plain, 2)
+    bench.within("5% of rows absent", "the complete frame", time, plain, 1.5)
 
 
 def test_csv(bench, tmp_path):

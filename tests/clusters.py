@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from cluster_times import TimesOnCluster
 from polars.testing import assert_frame_equal
 
 import fastcv as fc
@@ -41,7 +42,7 @@ def documented(library):
     return block
 
 
-class OnCluster:
+class OnCluster(TimesOnCluster):
     @pytest.fixture
     def check(self, spread, collect):
         def check(call, data, *others, **options):

@@ -81,8 +81,9 @@ class SparkFrame:
 
     def run(self, task: Task, ids: list[str], forecasts: Self | None) -> Any:
         rows = self.frame
-        if task.needs_order:
+        if task.panel.reading.columns.ordered:
             _check_ordered(rows)
+        if task.needs_order:
             rows = rows.withColumn(ORDER, sql.monotonically_increasing_id())
         if forecasts is not None:
             theirs = [

@@ -104,6 +104,9 @@ def hidden_zone(stamps: pl.Series) -> str | None:
     times, day = grid.integers(distinct), grid.ticks_a_day(stamps.dtype)
     if len(times) < 2 or not (times % day).any() or np.diff(times).min() < day - day // 24:
         return None
+    # With one offset throughout, only business days gain by a zone.
+    if len(np.unique(times % day)) == 1 and not 1 < len(np.unique(times // day % 7)) <= 5:
+        return None
     return zones.zone_of_days(distinct)
 
 
@@ -127,7 +130,8 @@ def _hides_pattern(calendar: Calendar, stamps: pl.Series, series: np.ndarray, sp
     cycle = listings.repeats(days)
     if cycle is None or not sparse:
         return cycle is not None
-    return cycle >= 28 and steps.min() < steps.max()  # orders on fixed weekdays are sales by day
+    # Orders that come on fixed weekdays, or by chance evenly, are still sales by the day.
+    return cycle > 7 and cycle != 14 and steps.min() < steps.max()
 
 
 def regularity(stamps: pl.Series) -> float:

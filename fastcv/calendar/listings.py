@@ -21,6 +21,7 @@ _FISCAL_WEEKS = {
     "5-4-4": (5, 4, 4) * 4,
     "13x4": (4,) * 13,
 }
+INFERRED_ONLY = (*_FISCAL_WEEKS, "weekday-of-month")  # names that do not say where periods start
 # A fiscal year starts on a given weekday, on or after a month's first day plus some days. Short
 # histories fit several such rules, so the usual ones come first.
 _FISCAL_MONTHS = (0, 1, 9, 6, 3, 8, 2, 4, 5, 7, 10, 11)

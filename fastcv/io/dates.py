@@ -67,7 +67,10 @@ def _fix(format: Format, *, numbers: bool) -> str:
     if format.date_format:
         return f"Correct it, or change date_format={format.date_format!r}."
     if numbers:
-        return "Correct or remove it, or pass date_format='integer' if the times only count."
+        return (
+            "Correct or remove it. If the numbers only count periods, pass date_format='integer', "
+            'and gaps="ignore" if they jump at the end of a year.'
+        )
     return "Correct it, or pass date_format=, such as '%d/%m/%Y'."
 
 

@@ -139,7 +139,7 @@ class Reading:
         times = () if self.time_parts else (self.time,)
         values = self.value_columns or (self.value,)
         keys = (*self.ids, *self.time_parts)  # as ids, the parts of a time stay as they are
-        return Columns(keys, times, values, optional, ordered=self.policy.needs_order)
+        return Columns(keys, times, values, optional, ordered=self.policy.duplicates == "last")
 
 
 def _names(option: str, given: object) -> tuple[str, ...]:

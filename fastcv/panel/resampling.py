@@ -49,6 +49,7 @@ class Gathering(Struct):
     tallies: Ints  # for each slot: its number of values for a mean, or the stamp of its last
     picked: Ints
     left_out: int  # rows outside the periods
+    ties: int  # rows that overruled another value at the same stamp
 
 
 def resampled(rows: Rows, periods: Periods, policy: Policy, runtime: Runtime) -> Block:
@@ -89,7 +90,7 @@ def _gathered(
     slots.mark_absent(values, runtime)
     tallies = np.zeros(1 if rule == SUM else len(values), np.int64)
 
-    def gather_series(series: np.ndarray) -> int:
+    def gather_series(series: np.ndarray) -> Gathering:
         job = Gathering(
             begin=int(series[0]),
             end=int(series[-1]) + 1,
@@ -102,12 +103,14 @@ def _gathered(
             picked=buffers.empty(PICKED_RUNS, np.int64),
         )
         gather(share, finder, job)
-        return job.left_out
+        return job
 
     threads = min(len(runtime.slices(len(rows))), len(origins))
-    left_out = sum(runtime.each(gather_series, np.array_split(np.arange(len(origins)), threads)))
+    jobs = runtime.each(gather_series, np.array_split(np.arange(len(origins)), threads))
     where = "left out, of a first or last period that the data covers only in part"
-    runtime.notices.add("partial_periods", left_out, "row", where)
+    runtime.notices.add("partial_periods", sum(job.left_out for job in jobs), "row", where)
+    how = "taken as later than another with the same stamp, by the order of the input"
+    runtime.notices.add("tied_stamps", sum(job.ties for job in jobs), "row", how)
     if rule == MEAN:
         np.divide(values, tallies, out=values, where=tallies > 1)
     return values
@@ -174,6 +177,7 @@ def _add(job: Gathering, slot: int, stamp: int, value: float) -> None:
             job.values[slot] = np.nan
     elif job.rule == LAST:
         if held != held or stamp >= job.tallies[slot]:
+            job.ties += held == held and held != value and stamp == job.tallies[slot]
             job.values[slot], job.tallies[slot] = value, stamp
     else:
         job.values[slot] = value + (held if held == held else 0.0)

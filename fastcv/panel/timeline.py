@@ -1,5 +1,6 @@
 """What all blocks of a panel must share: the calendar, the last stamp and the whole periods."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ from fastcv.panel.coverage import whole_periods
 from fastcv.panel.local_times import stamps_in_zone
 from fastcv.panel.options import Policy
 from fastcv.panel.rows import Rows
+from fastcv.panel.stated_calendar import stated_calendar, stated_frequency
 from fastcv.runtime import Runtime
 
 # A few stamps at either end are a slip if no series has a row for this long before the others.
@@ -49,24 +51,24 @@ class Timeline:
 
 
 def settle_time(
-    sample: Rows, timeline: Timeline, policy: Policy, runtime: Runtime
+    rows: Rows, timeline: Timeline, policy: Policy, runtime: Runtime
 ) -> tuple[Calendar | None, Policy]:
     """The calendar that some whole series suggest, and the policy with all that blocks share."""
-    sample = replace(sample, times=stamps_in_zone(sample.times, policy.timezone))
-    if not policy.resample and policy.gaps != "zero":
-        return frequency.sampled_calendar(sample, policy, runtime.notices), policy
-    ends = stamps_in_zone(timeline.ends(), policy.timezone)
-    times, series = frequency.sample(sample)
+    rows = replace(rows, times=stamps_in_zone(rows.times, policy.timezone))
+    sample = functools.cache(lambda: frequency.sample(rows))
+    ends = functools.cache(lambda: stamps_in_zone(timeline.ends(), policy.timezone))
     calendar: Calendar | None
     if policy.resample:
-        stated = frequency.stated_frequency(sample, policy)
-        periods = whole_periods(stated, ends, times, series, timeline.rows)
+        periods = whole_periods(stated_frequency(rows, policy), ends(), *sample(), timeline.rows)
         calendar, policy = periods.calendar, replace(policy, periods=periods)
+    elif policy.states_calendar:
+        calendar = stated_calendar(rows, sample, policy, runtime.notices)
     else:
-        calendar = frequency.sampled_calendar(sample, policy, runtime.notices)
+        calendar = frequency.sampled_calendar(rows, sample, policy)
     if policy.gaps == "zero" and calendar is not None:
-        _refuse_lonely_stamps(calendar, times, ends, timeline)
-    return calendar, replace(policy, end=int(grid.integers(ends)[1]))
+        _refuse_lonely_stamps(calendar, sample()[0], ends(), timeline)
+        policy = replace(policy, end=int(grid.integers(ends())[1]))
+    return calendar, policy
 
 
 def _refuse_lonely_stamps(
@@ -86,7 +88,7 @@ def _refuse_lonely_stamps(
     if not few:
         return
     least = max(least, _TIMES_ANY_OTHER * gaps[few:-few].max())
-    for gap in np.flatnonzero(gaps > least).tolist()[::-1][:1]:
+    if gaps[gap := int(gaps.argmax())] > least:
         lonely, rest = (gap, gap + 1) if gap < few else (gap + 1, gap)
         raise FastcvError(
             f"{sample.name} {stamps[lonely]} would stretch the panel with zeros: no series has a "

@@ -66,6 +66,13 @@ def test_large_panels_tick_by_distinct_stamps(name):
     assert_frame_equal(fc.Panel(data).to_frame(), data)
 
 
+@pytest.mark.parametrize("name", CALENDARS)
+def test_the_frequency_that_was_found_can_be_stated(name):
+    freq, _, stamps = CALENDARS[name]
+    panel = fc.Panel(panel_on(stamps[:-2]), freq=freq)
+    assert (panel.notices, next_stamps(panel, 2)) == ([], list(stamps[-2:]))
+
+
 def test_an_exact_fiscal_season_has_no_error():
     data = panel_on(fiscal_months((4, 5, 4), NRF_YEARS)).with_columns(pl.col("y") % 12 * 7)
     assert fc.evaluate(data, models=fc.Naive(12))["mae"].to_list() == [0, 0]
@@ -84,6 +91,9 @@ def test_an_unknown_pattern_needs_its_calendar(name, season):
     stamps = UNKNOWN[name]
     data = panel_on(stamps[:-2], [f"s{k:02}" for k in range(90)])
     assert "calendar" in assert_same_error(data, "calendar=").options
+    if name != "Mondays and Thursdays":  # those may well be the days of sales
+        assert_same_error(data, "calendar=", gaps="zero")
+    assert fc.Panel(data, freq="1d").freq == "1d"
     panel = assert_same_panel(data, calendar=stamps)
     assert (panel.period, panel.notices) == (season, [])
     assert next_stamps(panel, 3) == [*stamps[-2:], None]
@@ -205,6 +215,7 @@ def test_a_mistyped_year_adds_no_zeros(year, options):
         {"freq": "1d", "calendar": months(3)},
         {"timezone": "Europe/Paris"},
         {"timezone": "Mars/Olympus"},
+        {"freq": "4-4-5"},
         {"calendar": []},
         {"calendar": [1, 2, 3]},
         {"calendar": [date(2024, 1, 1), "soon"]},

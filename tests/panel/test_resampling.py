@@ -128,3 +128,10 @@ def test_into_fiscal_months():
     with pytest.raises(fc.FastcvError, match=r"beyond calendar=.*the one after"):
         fc.Panel(data, calendar=starts[:40], resample="sum")
     assert len(fc.Panel(data, calendar=starts[:41], resample="sum").to_frame()) == 40
+
+
+def test_the_last_of_rows_with_one_stamp():
+    data = pl.DataFrame({"ds": [1, 1, 0, 2, 3], "y": [5, 6, 7, 8, None]})
+    panel = fc.Panel(data, freq=2, resample="last")
+    assert panel.to_frame().rows() == [(0, 6), (2, 8)]
+    assert panel.notices[0].startswith("1 row taken as later")
