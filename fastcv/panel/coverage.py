@@ -5,11 +5,13 @@ covered its week by Saturday night, so each end is held against what the rows ar
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid, infer
+from fastcv.calendar.inference import in_zone
 from fastcv.calendar.periods import Periods, periods_over
 from fastcv.calendar.spelling import Frequency
 from fastcv.errors import FastcvError
@@ -27,8 +29,10 @@ def whole_periods(
     rows: Callable[[], int],
 ) -> Periods:
     """The periods between the panel's `ends`, less one at either end that is covered in part."""
-    periods = periods_over(ends, stated)
     grain = infer(sample, series)
+    if grain is not None and grain.zone and stated.calendar.listing is None:
+        stated = replace(stated, calendar=in_zone(stated.calendar, grain.zone))
+    periods = periods_over(ends, stated)
     cut = [_is_partial(periods, ends, way, grain, sample, rows) for way in (_FIRST, _LAST)]
     if len(periods) <= sum(cut):
         raise FastcvError(
@@ -50,7 +54,7 @@ def _is_partial(
 ) -> bool:
     end = ends.tail(1) if way == _LAST else ends.head(1)
     low, high = periods.edges[-2:] if way == _LAST else periods.edges[:2]
-    clock = Calendar(ends.dtype, "local", 1)
+    clock = Calendar(ends.dtype, "local", 1, zone=periods.calendar.zone)
     dated = grid.is_dated(ends.dtype)
     if grain is not None and (not dated or grain.listing or _spans_days(grain)):
         beyond = grain.stamps(grain.ticks(end).astype(np.int64) + way * grain.step)

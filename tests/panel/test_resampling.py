@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from budgets import assert_same_panel
-from calendars import NRF_YEARS, days, fiscal_months, hours, months, panel_on
+from calendars import NRF_YEARS, days, fiscal_months, hours, midnights_in_utc, months, panel_on
 from polars.testing import assert_frame_equal
 
 import fastcv as fc
@@ -117,6 +117,14 @@ def test_periods_follow_the_local_clock(zone, freq):
         assert_frame_equal(
             observed(fc.Panel(source, freq=freq, resample="sum", timezone=zone)), expected
         )
+
+
+def test_local_days_that_are_kept_in_utc():
+    local = days(date(2024, 3, 4), 56)
+    data = panel_on(midnights_in_utc(local, "Europe/Berlin"), "a")
+    found = fc.Panel(data, freq="1w", resample="last").to_frame()
+    assert found["ds"].equals(midnights_in_utc(local[::7], "Europe/Berlin"))
+    assert found["y"].to_list() == list(range(6, 56, 7))
 
 
 def test_into_fiscal_months():
