@@ -15,7 +15,8 @@ _CLOUDS = {
     **dict.fromkeys(("gs", "gcs"), "gs"),
     **dict.fromkeys(("az", "azure", "abfs", "abfss"), "az"),
 }
-_LISTING_TIMEOUT = "20s"  # for each page. As listing comes first, a silent server shows soon.
+# For each page of a listing. As listing comes first, a silent server shows soon.
+_LISTING_PATIENCE = {"timeout": "15s", "retry_timeout_ms": 10_000}
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _HOLDS_KEY = re.compile(r"://[^/]*:.*@|\?(.*&)?[\w-]+=")
 # What a library's words show: the kind of our error, the cause, and the fix. The first fit counts.
@@ -105,7 +106,7 @@ class ObjectStore:
         from polars.io._expand_paths import _expand_paths
 
         pattern = re.sub(r"[][?]", "*", folder) + "/**/*"  # Polars' patterns have no escapes
-        options = {"timeout": _LISTING_TIMEOUT, **self.options}
+        options = {**_LISTING_PATIENCE, **self.options}
         try:
             with self.failures("list", folder):
                 found = _expand_paths(pattern, storage_options=options).collect()

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from fastcv import runtime
-from fastcv.columns.arrays import contiguous, one_chunk
+from fastcv.columns.arrays import contiguous, one_chunk, take
 from fastcv.runtime import Runtime
 
 
@@ -21,3 +21,16 @@ def test_chunks_and_nulls_become_one_array(monkeypatch):
 def test_a_plain_column_is_not_copied():
     values = np.arange(10.0)
     assert np.shares_memory(contiguous(pl.Series(values), pl.Float64, Runtime()), values)
+
+
+def test_rows_past_four_billion_are_not_wrapped():
+    class Long:
+        """Stands in for a column of Polars' 64-bit runtime, which would take gigabytes."""
+
+        def __len__(self):
+            return 1 << 33
+
+        def __getitem__(self, rows):
+            return rows.to_list()
+
+    assert take(Long(), np.array([5, (1 << 32) + 5])) == [5, (1 << 32) + 5]
