@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fastcv.api.predict import predict
     from fastcv.api.select import select
     from fastcv.demo import demo_panel
+    from fastcv.forecasts import Forecasts
     from fastcv.metrics.scale import Scale
     from fastcv.models import (
         ARIMA,
@@ -47,14 +48,15 @@ __version__ = "0.1.0"
 
 __all__ = [
     "ARIMA", "CV", "ETS", "SES", "TSB", "Adjusted", "Average", "Best", "BoxCox", "Croston", "Drift",
-    "FastcvError", "FastcvWarning", "Future", "Holdout", "InSample", "Mean", "Naive", "Naive2",
-    "Panel", "Scale", "Theta", "Trend", "Zero", "benchmarks", "coefficients", "compare",
+    "FastcvError", "FastcvWarning", "Forecasts", "Future", "Holdout", "InSample", "Mean", "Naive",
+    "Naive2", "Panel", "Scale", "Theta", "Trend", "Zero", "benchmarks", "coefficients", "compare",
     "demo_panel", "describe", "evaluate", "leaderboard", "plot", "predict", "report", "score",
     "select",
 ]  # fmt: skip
 
 # Where the public names are. The rest are models.
 _MODULES = {
+    "Forecasts": "forecasts",
     "Panel": "panel.panel",
     "Scale": "metrics.scale",
     "benchmarks": "api.benchmarks",

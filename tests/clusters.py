@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from cluster_times import TimesOnCluster
+from forecast_tables import HISTORY, LAYOUTS
 from polars.testing import assert_frame_equal
 
 import fastcv as fc
@@ -58,6 +59,19 @@ class OnCluster(TimesOnCluster):
     @pytest.mark.parametrize("verb", [fc.score, fc.compare, fc.leaderboard])
     def test_forecasts(self, check, verb):
         check(verb, SALES, FORECASTS)
+
+    @pytest.mark.parametrize("layout", ["hubverse", "fable", "lists of samples", "planner"])
+    def test_layouts_of_forecasts(self, check, layout):
+        table, said = LAYOUTS[layout][:2]
+
+        def call(data, forecasts):
+            return fc.compare(data, fc.Forecasts(forecasts, **said), metric="wql", models="naive")
+
+        check(call, HISTORY, table)
+
+    def test_forecasts_that_are_restated(self, check):
+        restated = pl.concat([FORECASTS, FORECASTS.with_columns(ses=1.0)[::3]])
+        check(lambda d, f: fc.score(d, fc.Forecasts(f, duplicates="last")), SALES, restated)
 
     def test_a_long_local_table_of_few_series(self, check):
         few = FORECASTS.filter(unique_id="sku_07").drop("y")

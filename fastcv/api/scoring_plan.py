@@ -10,10 +10,11 @@ from fastcv.api import arguments
 from fastcv.api.benchmarks import expanded
 from fastcv.backends import Backend
 from fastcv.engine import result_columns
+from fastcv.engine.offered import fitted_metrics
 from fastcv.engine.plan import Plan
 from fastcv.engine.scoring import BlockScorer, Scoring, score_blocks
 from fastcv.engine.traversal import OK
-from fastcv.engine.user_models import check_bounds, lacking_rows
+from fastcv.engine.user_models import lacking_rows
 from fastcv.errors import FastcvError
 from fastcv.forecasts import MatchedForecasts
 from fastcv.metrics.base import Metric
@@ -105,7 +106,7 @@ def fitted_to(
         arguments.note_no_intervals(scoring.scheme, scoring.models, notices)
     if layout is None:
         return scoring, ()
-    check_bounds(layout.models, list(scoring.added_up), notices)
+    scoring = replace(scoring, metrics=fitted_metrics(scoring.metrics, layout.models, notices))
     if layout.in_sample:
         if forecasts:
             raise FastcvError("These are fitted values (h is null). Give forecasts, with cutoffs.")

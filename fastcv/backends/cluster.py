@@ -10,8 +10,12 @@ from fastcv.backends.cluster_frames import ClusterFrame, cluster_frame
 from fastcv.backends.partition import ForecastPartitions, PanelPartitions, PartitionReader, Task
 from fastcv.engine.plan import Plan
 from fastcv.errors import FastcvError
-from fastcv.forecasts.layout import MODEL, Contents, Forecasts, layout_of
-from fastcv.forecasts.reading import forecast_columns, read_by_any_name, read_whole
+from fastcv.forecasts import Forecasts
+from fastcv.forecasts.contents import Contents
+from fastcv.forecasts.keys import keys_of
+from fastcv.forecasts.layout import layout_of
+from fastcv.forecasts.reading import refuse_sheet
+from fastcv.forecasts.stated import Stated
 from fastcv.io.frames import is_distributed, wanted_names
 from fastcv.io.options import Columns, Format
 from fastcv.io.time_keys import TimeKeys
@@ -43,10 +47,13 @@ class ClusterBackend(Backend):
         reading = self._panel.reading.settled(self._trial_block.keys.columns)
         self._table = self._trial_rows = self._forecasts = layout = None
         if forecasts is not None:
-            self._table, models = _forecast_frame(forecasts.source, self._data, reading)
+            self._table, contents = _forecast_frame(forecasts, self._data, reading, runtime)
             head = self._table.head(_SAMPLE_ROWS)
-            self._forecasts = _settle_forecasts(self._table, head, models, forecasts, reading)
+            self._forecasts = _settle_forecasts(
+                self._table, head, contents, forecasts.stated, reading
+            )
             self._trial_rows, layout = head.clear(), self._forecasts.layout
+            layout.note_set_aside(runtime.notices)
         outline = Outline(reading.ids, reading.time, reading.value, self._panel.calendar, layout)
         super().__init__(runtime, outline, None)
 
@@ -129,32 +136,32 @@ def _timeline(data: ClusterFrame, reader: PartitionReader, reading: Reading) -> 
 
 
 def _forecast_frame(
-    source: Any, data: ClusterFrame, reading: Reading
-) -> tuple[ClusterFrame, list[str]]:
-    """The forecasts on the data's cluster, and the names of the models if the table is long."""
-    if not is_distributed(source):
-        table, contents = read_whole(source, reading), Contents(reading)
+    forecasts: Forecasts, data: ClusterFrame, reading: Reading, runtime: Runtime
+) -> tuple[ClusterFrame, Contents]:
+    """The forecasts on the data's cluster, under the data's names for the ids."""
+    if not is_distributed(forecasts.source):
+        source = forecasts.reader.open(forecasts.stated, reading)
+        table, contents = source.whole(runtime), Contents(source.keys, source.format)
         contents.observe(table)
-        return data.spread(table.to_frame()), contents.models
-
-    def read(columns: Columns, names: dict[str, str]) -> ClusterFrame:
-        return _narrowed(cluster_frame(source), columns).renamed(names)
-
-    frame = read_by_any_name(reading, read)
+        used = {*contents.numeric, *contents.lists, *source.keys.roles}
+        unused = set(table.others.columns) - used
+        return data.spread(table.to_frame().drop(unused)), contents
+    frame = cluster_frame(forecasts.source)
     if type(frame) is not type(data):
         raise FastcvError("The data and the forecasts must both be Spark frames, or both Dask.")
-    long = MODEL in frame.names()
-    return frame, sorted(map(str, frame.distinct(MODEL).drop_nulls())) if long else []
+    refuse_sheet(forecasts.stated, used=False)
+    keys = keys_of(frame.names(), forecasts.stated, reading)
+    frame = _narrowed(frame, keys.to_read(list(keys.ids))).renamed(keys.ids)
+    return frame, Contents(keys, reading.format)
 
 
 def _settle_forecasts(
-    frame: ClusterFrame,
-    head: pl.DataFrame,
-    models: list[str],
-    forecasts: Forecasts,
-    reading: Reading,
+    frame: ClusterFrame, head: pl.DataFrame, contents: Contents, stated: Stated, reading: Reading
 ) -> ForecastPartitions:
-    reader = _reader(frame, head, forecast_columns(reading.ids, reading.time), reading.format)
-    contents = Contents(reading, models=models)
-    contents.observe(reader.table(head))
-    return ForecastPartitions(reader, layout_of(contents, forecasts))
+    """A table that was on the cluster all along has not been seen yet."""
+    reader = _reader(frame, head, contents.keys.to_read(reading.ids), contents.format)
+    if not contents.rows:
+        if described := contents.describing:
+            contents.observe_owners(frame.select(described).unique().sort(described))
+        contents.observe(reader.table(head))
+    return ForecastPartitions(reader, layout_of(contents, stated, reading))

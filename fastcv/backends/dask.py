@@ -92,7 +92,8 @@ class DaskFrame:
     def run(self, task: Task, ids: list[str], forecasts: Self | None) -> Any:
         count = max(frame.frame.npartitions for frame in (self, forecasts or self)) if ids else 1
         data = self._shuffled(ids, count, numbered=task.needs_order)
-        theirs = forecasts._shuffled(ids, count) if forecasts else [None] * count
+        numbered = task.needs_forecast_order
+        theirs = forecasts._shuffled(ids, count, numbered=numbered) if forecasts else [None] * count
         shared = dask.delayed(cloudpickle.dumps(task), traverse=False)
         results = [dask.delayed(_run)(shared, *pair) for pair in zip(data, theirs, strict=True)]
         if task.plan.merges:

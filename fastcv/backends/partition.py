@@ -10,8 +10,9 @@ import polars as pl
 from fastcv.calendar import Calendar
 from fastcv.engine.plan import Plan
 from fastcv.forecasts import Layout, MatchedForecasts
+from fastcv.forecasts.grid_check import GridCheck
 from fastcv.forecasts.matching import note_unknown_series
-from fastcv.forecasts.reading import ForecastRows
+from fastcv.forecasts.rows import ForecastRows
 from fastcv.io.frames import Table
 from fastcv.io.options import Columns, Format
 from fastcv.io.time_keys import TimeKeys, read_piece
@@ -65,8 +66,11 @@ class ForecastPartitions:
     layout: Layout
 
     def matched(self, forecasts: pl.DataFrame, block: Block, runtime: Runtime) -> MatchedForecasts:
-        names = [model.name for model in self.layout.models]
-        rows = ForecastRows.of(self.reader.table(forecasts), names, runtime)
+        keys, owners = self.layout.keys, self.layout.owners
+        rows = ForecastRows.of(self.reader.table(forecasts), keys, owners, runtime)
+        check = GridCheck(keys.time)
+        check.observe(rows, block)
+        check.conclude()
         return MatchedForecasts(rows, self.layout, block, runtime)
 
 
@@ -87,6 +91,10 @@ class Task:
     @property
     def needs_order(self) -> bool:
         return self.panel.reading.policy.needs_order
+
+    @property
+    def needs_forecast_order(self) -> bool:
+        return self.forecasts is not None and self.forecasts.layout.keys.ordered
 
     def run(self, data: pl.DataFrame, forecasts: pl.DataFrame | None) -> Iterator[pl.DataFrame]:
         """The rows of a partition's series; none if it has none."""

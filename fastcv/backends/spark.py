@@ -85,6 +85,10 @@ class SparkFrame:
             _check_ordered(rows)
         if task.needs_order:
             rows = rows.withColumn(ORDER, sql.monotonically_increasing_id())
+        if forecasts is not None and task.needs_forecast_order:
+            _check_ordered(forecasts.frame)
+            numbered = forecasts.frame.withColumn(ORDER, sql.monotonically_increasing_id())
+            forecasts = type(self)(numbered)
         if forecasts is not None:
             theirs = [
                 _recast(name, forecasts.frame, rows)

@@ -16,7 +16,6 @@ from fastcv.cli.arguments import panel_arguments, verb_arguments
 from fastcv.cli.terminal import as_table
 from fastcv.engine.warmup import compiling_ahead, warm_up
 from fastcv.errors import FastcvError
-from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
 from fastcv.io.urls import refuse_unused
 from fastcv.notices import FastcvWarning
@@ -65,9 +64,9 @@ def _check_output(args: Namespace) -> None:
 
 
 def _compare_and_gate(panel: Panel, arguments: dict[str, Any], args: Namespace) -> str | None:
+    table = arguments["forecasts"]
     if args.output:
-        outputs.check_not_input(args.output, [*panel.files, *files_of(arguments["forecasts"])])
-    table = Forecasts.of(arguments["forecasts"], arguments.get("cutoff"), arguments.get("h"))
+        outputs.check_not_input(args.output, [*panel.files, *files_of(table.source)])
     resources = {name: arguments[name] for name in Options.__annotations__ if name in arguments}
     inputs = open_backend(panel, table, **resources)  # read once, as either may be a pipe
     overall = verdicts = fastcv.compare(inputs, **arguments)

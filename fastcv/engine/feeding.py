@@ -39,6 +39,7 @@ def feed(
     run.mean, run.deviation = forecast.mean + start, forecast.deviation + start
     run.has_quantiles = forecast.quantile_count > 0
     run.quantiles, run.quantile_stride = forecast.quantiles + start, forecast.quantile_stride
+    run.has_crps, run.crps = bool(forecast.crps), forecast.crps + start
     for number in range(feeder.loss_count):
         call(losses[number], run)
 

@@ -31,15 +31,18 @@ class Masking(Struct):
     inverse_squared_scale: Floats
 
 
+def _room_across(forecast: Forecast, workspace: Workspace) -> Forecast:
+    room = replace(workspace, leads=1).forecast(workspace.leads, quantiles=forecast.quantile_count)
+    if forecast.crps is not None:
+        room.crps = np.zeros(room.stride)
+    return room
+
+
 def masked_scoring(
     traversal: Traversal, feeder: Feeder, workspace: Workspace, user_models: int
 ) -> Bound:
-    one_row = replace(workspace, leads=1)
-    across = [
-        one_row.forecast(workspace.leads, quantiles=entrant.forecast.quantile_count)
-        for entrant in traversal.entrants
-        if workspace.leads > 1
-    ]
+    entrants = traversal.entrants if workspace.leads > 1 else []
+    across = [_room_across(entrant.forecast, workspace) for entrant in entrants]
     state = Masking.with_buffers(
         padded(max(workspace.tile_cutoffs, workspace.leads)),
         traversal=traversal,
@@ -163,6 +166,8 @@ def _score_cutoff(tile: Tile, state: Masking, k: int) -> None:
         _gather(forecast.mean + k, forecast.stride, across.mean, count)
         if forecast.deviation:
             _gather(forecast.deviation + k, forecast.stride, across.deviation, count)
+        if forecast.crps:
+            _gather(forecast.crps + k, forecast.stride, across.crps, count)
         for number in range(forecast.quantile_count):
             source = forecast.quantiles + (number * forecast.quantile_stride + k)
             target = across.quantiles + number * across.quantile_stride

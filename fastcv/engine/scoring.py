@@ -14,7 +14,7 @@ from fastcv.engine.feeding import Feeder
 from fastcv.engine.masking import masked_scoring
 from fastcv.engine.score_driver import ScoreDriver, score
 from fastcv.engine.traversal import enable, new_traversal, workspace_for
-from fastcv.engine.user_models import supplied_models
+from fastcv.engine.user_models import note_quantile_faults, supplied_models
 from fastcv.forecasts import BlockForecasts, MatchedForecasts
 from fastcv.jit import Bound
 from fastcv.jit.buffers import empty, padded, rows
@@ -65,7 +65,7 @@ class Scoring:
 
     @functools.cached_property
     def quantiles(self) -> tuple[Quantile, ...]:
-        return tuple(dict.fromkeys(wanted for loss in self.added_up for wanted in loss.quantiles))
+        return tuple(sorted({wanted for loss in self.added_up for wanted in loss.quantiles}))
 
     @functools.cached_property
     def needs_spread(self) -> bool:
@@ -237,10 +237,11 @@ def score_blocks(
             return take(BlockScorer(scoring, own, scheme_cutoffs(scoring.scheme, own)))
         table, layout = matched.of(series, own, runtime.notices), matched.layout
         cutoffs = table_cutoffs(table, own, in_sample=layout.in_sample)
-        supplied = supplied_models(layout.models, table, scoring.quantiles, scoring.needs_spread)
+        supplied = supplied_models(
+            layout.models, table, own, [*scoring.added_up], scoring.quantiles
+        )
         result = take(BlockScorer(scoring, own, cutoffs, table, supplied))
-        if supplied[0].rows.repeats:
-            raise table.repeat_error(supplied[0].rows.first_repeat)
+        note_quantile_faults(supplied, runtime.notices)
         return result
 
     return scheduling.run_blocks(block, _work(scoring, block, matched), job, runtime, pooled=pooled)

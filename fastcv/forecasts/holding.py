@@ -8,9 +8,14 @@ import polars as pl
 
 from fastcv.columns.grouping import edges_of
 from fastcv.columns.lookup import series_numbers
-from fastcv.forecasts.layout import CUTOFF, MODEL, Contents, Forecasts, layout_of
+from fastcv.forecasts.contents import Contents
+from fastcv.forecasts.grid_check import GridCheck
+from fastcv.forecasts.layout import layout_of
 from fastcv.forecasts.matching import note_unknown_series
-from fastcv.forecasts.reading import ForecastRows, read_in_budget
+from fastcv.forecasts.patterns import Role
+from fastcv.forecasts.rows import CODES, ForecastRows, elements
+from fastcv.forecasts.stated import Stated
+from fastcv.forecasts.table import Forecasts
 from fastcv.io.batches import Batches, batch_rows
 from fastcv.io.frames import Table, as_numbers
 from fastcv.panel.block import Block
@@ -22,73 +27,96 @@ _KEY_COLUMNS = 2  # what a row's ids cost, in columns
 
 
 class ForecastsInMemory:
-    def __init__(self, table: Table, forecasts: Forecasts, panel: Panel, runtime: Runtime) -> None:
-        contents = Contents(panel.settled_reading)
+    def __init__(
+        self, table: Table, contents: Contents, stated: Stated, panel: Panel, runtime: Runtime
+    ) -> None:
         contents.observe(table)
-        self.layout = layout_of(contents, forecasts)
-        self._panel, self._rows = panel, ForecastRows.of(table, contents.models, runtime)
+        self.layout = layout_of(contents, stated, panel.settled_reading)
+        self._rows = ForecastRows.of(table, contents.keys, self.layout.owners, runtime)
+        (self._block,) = panel.blocks()
+        check = GridCheck(contents.keys.time)
+        check.observe(self._rows, self._block)
+        check.conclude()
 
     def with_blocks(self, runtime: Runtime) -> Iterator[tuple[Block, ForecastRows]]:
-        (block,) = self._panel.blocks()
-        yield block, self._rows
+        yield self._block, self._rows
 
 
 class ForecastsOnDisk:
     """Spilled under the panel's own numbers for their series."""
 
     def __init__(
-        self, batches: Iterable[Table], forecasts: Forecasts, panel: Panel, runtime: Runtime
+        self,
+        batches: Iterable[Table],
+        contents: Contents,
+        stated: Stated,
+        panel: Panel,
+        runtime: Runtime,
     ) -> None:
-        self._panel, self._contents = panel, Contents(panel.settled_reading)
-        self._times = (panel.reading.time, CUTOFF)
-        self._spill = Spill(self._times, runtime)
+        self._panel, self._contents, self._width = panel, contents, 0
+        self._spill = Spill(contents.keys.times, runtime)
         for batch in batches:
             if batch.others.height:
                 self._add(batch, runtime)
-        self.layout = layout_of(self._contents, forecasts)
-        self._spill.finish(panel.keys, np.arange(len(panel), dtype=np.int32), panel.reading.format)
+        self.layout = layout_of(contents, stated, panel.settled_reading)
+        self._spill.finish(panel.keys, np.arange(len(panel), dtype=np.int32), contents.format)
 
     def _add(self, batch: Table, runtime: Runtime) -> None:
-        self._contents.observe(batch)
-        rows = ForecastRows.of(batch, self._contents.models, runtime)
+        contents = self._contents
+        contents.observe(batch)
+        rows = ForecastRows.of(batch, contents.keys, list(contents.owners), runtime)
         numbers = series_numbers(rows.grouping.keys, self._panel.keys)
         present = np.unique(numbers[numbers >= 0])
         places = np.where(numbers >= 0, present.searchsorted(numbers), -1)
         bounds, order = rows.grouping.gathered(places, len(present))
-        self._spill.label([self._spill.add(self._storable(rows.frame), bounds, order)], present)
-        runtime.advance(rows.frame.height)
+        frame = self._storable(rows.frame)
+        self._spill.label([self._spill.add(frame, bounds, order)], present)
+        self._width = frame.width
+        runtime.advance(frame.height)
 
     def _storable(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Times and numbers. The other columns only describe the rows."""
-        format = self._panel.reading.format
-        kept = [frame[name] for name in (*self._times, MODEL) if name in frame]
-        numeric = self._contents.numeric
-        numbers = [as_numbers(frame[name], format).cast(pl.Float64) for name in numeric]
-        return pl.DataFrame([*kept, *numbers])
+        contents, keys = self._contents, self._contents.keys
+        kept = [frame[name] for name in (*keys.times, *CODES) if name in frame]
+        leads = [keys.named[Role.LEAD]] if Role.LEAD in keys.named else []
+        for name in (*contents.numeric, *leads):
+            kept.append(as_numbers(frame[name], contents.format).cast(pl.Float64))
+        for name, width in contents.lists.items():
+            kept += itertools.starmap(pl.Series, elements(frame[name], width).items())
+        return pl.DataFrame(kept)
 
     def with_blocks(self, runtime: Runtime) -> Iterator[tuple[Block, ForecastRows]]:
         """Forecasts may far outnumber values, so each block is cut further by its rows of them."""
         counts = self._spill.rows
         note_unknown_series(self._contents.rows - counts.sum(), runtime.notices)
-        limit = batch_rows(len(self._contents.columns) + _KEY_COLUMNS, runtime)
+        limit = batch_rows(self._width + _KEY_COLUMNS, runtime)
         cuts_by_block, edges = [], [0]
         for size in self._panel.block_sizes():
             start = edges[-1]
             cuts_by_block.append(cuts := edges_of(counts[start : start + size], limit))
             edges += [start + cut for cut in cuts[1:]]
-        spans = self._spill.spans(edges)
+        spans, check = self._spill.spans(edges), GridCheck(self.layout.keys.time)
         for block, cuts in zip(self._panel.blocks(), cuts_by_block, strict=True):
             for low, high in itertools.pairwise(cuts):
-                yield block[low:high], ForecastRows(*next(spans))
+                rows = ForecastRows(*next(spans))
+                check.observe(rows, block[low:high])
+                yield block[low:high], rows
+                del rows  # before the next are read
+        check.conclude()
 
 
 def hold(
     forecasts: Forecasts, panel: Panel, runtime: Runtime
 ) -> ForecastsInMemory | ForecastsOnDisk:
-    found = read_in_budget(forecasts.source, panel.settled_reading, runtime)
+    source = forecasts.reader.open(forecasts.stated, panel.settled_reading)
+    found, contents = source.read(runtime), Contents(source.keys, source.format)
+    held: ForecastsInMemory | ForecastsOnDisk
     if isinstance(found, Batches):
         with runtime.stage(found.rows, "forecasts read"):
-            return ForecastsOnDisk(found.tables, forecasts, panel, runtime)
-    if panel.in_memory:
-        return ForecastsInMemory(found, forecasts, panel, runtime)
-    return ForecastsOnDisk([found], forecasts, panel, runtime)
+            held = ForecastsOnDisk(found.tables, contents, forecasts.stated, panel, runtime)
+    elif panel.in_memory:
+        held = ForecastsInMemory(found, contents, forecasts.stated, panel, runtime)
+    else:
+        held = ForecastsOnDisk([found], contents, forecasts.stated, panel, runtime)
+    held.layout.note_set_aside(runtime.notices)
+    return held

@@ -1,90 +1,138 @@
-"""Reading a table of forecasts, whose ids and times may go by other names than the panel's."""
+"""Reading a table of forecasts: its header first, as that says which columns are its keys."""
 
-import itertools
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+import contextlib
+import sys
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
-from fastcv.columns.grouping import Grouping, group_rows
 from fastcv.errors import FastcvError, MissingColumn
-from fastcv.forecasts.layout import CUTOFF, MODEL
-from fastcv.io.batches import Batches, may_stream, read_within
-from fastcv.io.frames import Table, read_table
-from fastcv.io.options import Columns
+from fastcv.forecasts.keys import Keys, keys_of
+from fastcv.forecasts.stated import Stated
+from fastcv.io.batches import Batches, files_within, may_stream, read_within
+from fastcv.io.frames import Table, is_distributed, is_from, is_path, read_table, reading_frames
+from fastcv.io.headers import UNNAMED
+from fastcv.io.options import Columns, Format
 from fastcv.panel.options import Reading
 from fastcv.runtime import Runtime
 
-T = TypeVar("T")
-
-
-def forecast_columns(ids: tuple[str, ...], time: str) -> Columns:
-    return Columns((*ids, MODEL), (time, CUTOFF), optional=frozenset({CUTOFF, MODEL}), rest=True)
-
-
-def read_by_any_name(reading: Reading, read: Callable[[Columns, dict[str, str]], T]) -> T:
-    """Call `read` with the columns to look for, and the panel's name for each that has another.
-
-    statsforecast's output has its own names, whatever the data's are.
-    """
-    ids, time = reading.ids, reading.time
-    usual_ids = ("unique_id",) if len(ids) == 1 else ids
-    absences = []
-    for their_ids, their_time in dict.fromkeys([(ids, time), (usual_ids, "ds"), (ids, "ds")]):
-        pairs = zip((*their_ids, their_time), (*ids, time), strict=True)
-        names = {theirs: ours for theirs, ours in pairs if theirs != ours}
-        try:
-            return read(forecast_columns(their_ids, their_time), names)
-        except MissingColumn as error:
-            absences.append(error.absence)
-    raise FastcvError(
-        f"The forecasts do not match the data. {absences[0]} Give them the data's own columns: "
-        f"{', '.join([*ids, time])}.",
-        kind="missing_column",
-    )
-
-
-def read_whole(source: Any, reading: Reading) -> Table:
-    def read(columns: Columns, names: dict[str, str]) -> Table:
-        return read_table(source, columns, reading.format).renamed(names)
-
-    return read_by_any_name(reading, read)
-
-
-def read_in_budget(source: Any, reading: Reading, runtime: Runtime) -> Table | Batches:
-    def read(columns: Columns, names: dict[str, str]) -> Table | Batches:
-        found = read_within(source, columns, reading.format, runtime)
-        if isinstance(found, Table):
-            return found.renamed(names)
-        opening = list(itertools.islice(found.tables, 1))  # so that a missing column shows now
-        tables = itertools.chain(opening, found.tables)
-        return Batches((table.renamed(names) for table in tables), found.rows)
-
-    if not may_stream(source, runtime):
-        return read_whole(source, reading)
-    with runtime.stage(None, "reading forecasts", counts=False):
-        return read_by_any_name(reading, read)
+if TYPE_CHECKING:
+    from fastcv.io.inputs import Inputs
 
 
 @dataclass(frozen=True)
-class ForecastRows:
-    """Some rows of the table, by series. In a long table, the column MODEL has model numbers."""
+class OpenSource:
+    """Its tables have the data's names for the ids, and their own for all else."""
 
-    grouping: Grouping
-    frame: pl.DataFrame
+    frame: Any
+    files: "Inputs | None"  # in its place
+    keys: Keys
+    format: Format
 
-    @classmethod
-    def of(cls, table: Table, models: list[str], runtime: Runtime) -> "ForecastRows":
-        """`models` are the names that a long table's rows may have."""
-        frame, height = table.others, table.others.height
-        if not height:  # a block's series may have no forecasts
-            nobody = Grouping(pl.DataFrame(), np.empty(0, np.int32), None)
-            return cls(nobody, frame.with_columns(pl.Series(MODEL, [], pl.Int64)))
-        ids = dict(table.ids)
-        if MODEL in ids:
-            owners = group_rows({MODEL: ids.pop(MODEL)}, height, runtime)
-            numbers = np.array([models.index(str(name)) for name in owners.keys[MODEL]])
-            frame = frame.with_columns(pl.Series(MODEL, numbers[owners.of_rows()]))
-        return cls(group_rows(ids, height, runtime), frame)
+    def whole(self, runtime: Runtime) -> Table:
+        from fastcv.io.files import read_files
+
+        columns, frame = self._columns, self.frame
+        if self.files is not None:
+            frame = read_files(self.files, columns, self.format, runtime.notices)
+        return self._named(read_table(frame, columns, self.format))
+
+    def read(self, runtime: Runtime) -> Table | Batches:
+        """Within the budget."""
+        if self.files is None and not may_stream(self.frame, runtime):
+            return self._named(read_table(self.frame, self._columns, self.format))
+        read, source = (files_within, self.files) if self.files else (read_within, self.frame)
+        with runtime.stage(None, "reading forecasts", counts=False):
+            found = read(source, self._columns, self.format, runtime)
+        if isinstance(found, Table):
+            return self._named(found)
+        return Batches(map(self._named, found.tables), found.rows)
+
+    @property
+    def _columns(self) -> Columns:
+        return self.keys.to_read(list(self.keys.ids))
+
+    def _named(self, table: Table) -> Table:
+        ids = {self.keys.ids.get(name, name): column for name, column in table.ids.items()}
+        return Table(ids, table.others)
+
+
+class Source:
+    """A table that can be read any number of times, even if it came as a stream or a pipe."""
+
+    def __init__(self, table: Any) -> None:
+        self._piped: Inputs | None = None
+        if is_from("pandas", table):
+            table = _with_plain_names(table)
+        elif is_from("pyarrow", table) and hasattr(table, "__arrow_c_stream__"):
+            table = sys.modules["pyarrow"].table(table)
+        elif isinstance(table, pl.DataFrame) and "" in table:  # an index that pandas saved
+            table = table.rename({"": f"{UNNAMED}1"})
+        elif not (isinstance(table, pl.DataFrame | pl.LazyFrame) or is_path(table)):
+            table = table if is_distributed(table) else _collected(table)
+        self.table = table
+
+    def open(self, stated: Stated, data: Reading | None) -> OpenSource:
+        format = Format() if data is None else data.format
+        if stated.sheet is not None:
+            format = replace(format, sheet=stated.sheet, used=set())
+        if is_path(self.table):
+            files, header = self._open_files(stated.time or (data.time if data else "ds"), format)
+        else:
+            files, header = None, _frame_header(self.table)
+        refuse_sheet(stated, used="sheet" in format.used)
+        return OpenSource(self.table, files, keys_of(header, stated, data), format)
+
+    def _open_files(self, time: str, format: Format) -> tuple["Inputs", list[str]]:
+        """The name of the time column helps to find the header, under titles or among sheets."""
+        from fastcv.io.files import column_names
+        from fastcv.io.inputs import open_inputs
+
+        inputs = self._piped or open_inputs(self.table, format)
+        if any(isinstance(getattr(part, "data", None), bytes) for part in inputs.parts):
+            self._piped = inputs
+        for name in dict.fromkeys([time, "ds"]):
+            with contextlib.suppress(MissingColumn):
+                return inputs, column_names(inputs, Columns(times=(name,), rest=True), format)
+        return inputs, column_names(inputs, Columns(rest=True), format)
+
+
+def refuse_sheet(stated: Stated, *, used: bool) -> None:
+    if stated.sheet is not None and not used:
+        raise FastcvError(
+            "sheet= would be ignored, as the forecasts are in no workbook. Leave it out.",
+            kind="unused_option",
+            options=("forecast_sheet",),
+        )
+
+
+def _collected(table: Any) -> pl.DataFrame:
+    if not (isinstance(table, dict) or hasattr(table, "__arrow_c_stream__")):
+        raise FastcvError(
+            f"Cannot read a {type(table).__name__} as forecasts. Give a Polars, pandas or Arrow "
+            "table, or the path of a file or folder."
+        )
+    with reading_frames():
+        return pl.DataFrame(table)
+
+
+def _frame_header(frame: Any) -> list[str]:
+    if is_from("pandas", frame):
+        return list(dict.fromkeys([*frame.columns, *map(str, filter(None, frame.index.names))]))
+    if is_from("pyarrow", frame):
+        return frame.column_names
+    with reading_frames():
+        return frame.collect_schema().names()
+
+
+def _with_plain_names(frame: Any) -> Any:
+    """Of a pandas frame: one name for each column, and one for an index that may hold times."""
+    if frame.ndim == 1:
+        frame = frame.to_frame("forecast" if frame.name is None else frame.name)
+    names = ["_".join(filter(None, map(str, n))) if type(n) is tuple else str(n) for n in frame]
+    levels = list(frame.index.names)
+    for number, name in enumerate(levels):
+        if name is None and frame.index.get_level_values(number).dtype.kind not in "iuf":
+            levels[number] = f"{UNNAMED}{number}"
+    return frame.set_axis(names, axis=1).rename_axis(levels)

@@ -50,10 +50,12 @@ def may_stream(source: Any, runtime: Runtime) -> bool:
 
 def read_within(source: Any, columns: Columns, format: Format, runtime: Runtime) -> Table | Batches:
     """Read a source that `may_stream`."""
-    return (_read_files if is_path(source) else _read_query)(source, columns, format, runtime)
+    return (files_within if is_path(source) else _read_query)(source, columns, format, runtime)
 
 
-def _read_files(source: Any, columns: Columns, format: Format, runtime: Runtime) -> Table | Batches:
+def files_within(
+    source: Any, columns: Columns, format: Format, runtime: Runtime
+) -> Table | Batches:
     from fastcv.io import files
     from fastcv.io.inputs import open_inputs
 

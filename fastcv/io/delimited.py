@@ -116,7 +116,7 @@ def _find_dialect(head: str, columns: Columns, name: str) -> _Dialect:
             rows[0] = []
         index = headers.row_with_names(rows, columns)
         if index is not None:
-            return _Dialect(separator, rows[index], ends[index])
+            return _Dialect(separator, headers.stacked(rows, index), ends[index])
         index = headers.first_table_row(rows)
         if index is not None and separator != " ":
             # Decimal commas split the rows too, but not the header above them.

@@ -87,6 +87,13 @@ def file_batches(
         raise _no_rows(tables)
 
 
+def column_names(inputs: Inputs, columns: Columns, format: Format) -> list[str]:
+    """Those of `columns` that any file has, and the keys in the names of its folders."""
+    tables = _open_tables(inputs, columns, format, None)
+    names = (name for table in tables for name in (*table.schema, *partitions_of(table.name)))
+    return list(dict.fromkeys(names))
+
+
 def estimated_rows(inputs: Inputs) -> int:
     """About how many rows there are, from metadata and sizes."""
     parts = list(filter(_is_table, inputs.parts))

@@ -99,7 +99,9 @@ def wanted_names(available: list[str], columns: Columns) -> list[str]:
             raise MissingColumn(
                 f"The table has no column {name!r}. It has: {shown or 'none'}.", available
             )
-    wanted = [name for name in available if columns.rest or name in columns.names]
+    columns.header.update(available)
+    rest = set(available) - columns.skipped if columns.rest else ()
+    wanted = [name for name in available if name in rest or name in columns.names]
     if len(set(wanted)) < len(wanted):
         raise FastcvError(f"Two columns are named {max(wanted, key=wanted.count)!r}. Rename one.")
     return wanted

@@ -41,7 +41,8 @@ def find_name(header: Row, name: str, source: str) -> int | None:
 
 def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
     """From the name of each column of the result to its position in the header."""
-    found = {name: find_name(header, name, source) for name in columns.names}
+    labelled = [cell if cell.strip() else f"{UNNAMED}{n}" for n, cell in enumerate(header, 1)]
+    found = {name: find_name(labelled if name else header, name, source) for name in columns.names}
     absent = [name for name in _required(columns) if found[name] is None]
     if absent:
         names = [quoted(cell) for cell in header if cell.strip()]
@@ -52,12 +53,13 @@ def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
             [cell.strip() for cell in header if cell.strip()],
         )
     positions = {name: position for name, position in found.items() if position is not None}
+    columns.header.update(header)
     if columns.rest:
         taken = set(positions.values())
         for position, cell in enumerate(header):
-            if position in taken:
-                continue
             name = cell.strip() or f"{UNNAMED}{position + 1}"
+            if position in taken or name in columns.skipped:
+                continue
             if name in positions:
                 raise FastcvError(f"Two columns of {source} are named {name!r}. Rename one.")
             positions[name] = position
@@ -69,6 +71,17 @@ def row_with_names(rows: Sequence[Row], columns: Columns) -> int | None:
     wanted = set(map(_as_words, _required(columns) or columns.names))
     holders = (index for index, row in enumerate(rows) if wanted <= set(map(_as_words, row)))
     return next(holders, None) if wanted else None
+
+
+def stacked(rows: Sequence[Row], index: int) -> list[str]:
+    """The header in that row, where pandas names only its index if columns have levels."""
+    header, width = list(rows[index]), _filled_width(rows[index])
+    levels = rows[:index]
+    if width == len(header) or not levels:
+        return header
+    if any(len(row) != len(header) or any(row[1:width]) or not all(row[width:]) for row in levels):
+        return header
+    return header[:width] + ["_".join(names) for names in zip(*levels, strict=True)][width:]
 
 
 def first_table_row(rows: Sequence[Row]) -> int | None:

@@ -25,6 +25,9 @@ class Columns:
     optional: frozenset[str] = frozenset()  # may be absent
     rest: bool = False  # read every other column too, as values
     ordered: bool = False  # a later row overrules an earlier one
+    skipped: frozenset[str] = frozenset()  # not to be read with the rest
+    # Readers enter here the name of every column that the source has.
+    header: set[str] = field(default_factory=set, repr=False, compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:

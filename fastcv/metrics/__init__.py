@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 
 from fastcv.errors import FastcvError
-from fastcv.metrics import distributions, intervals, point, relative, scaled
+from fastcv.metrics import crps, intervals, pinball, point, quantiles, relative, scaled
 from fastcv.metrics.base import Metric
 
 DEFAULT = ("me", "mse", "rmse", "mae", "mpe", "mape", "mase", "rmsse", "acf1")
 
 _PLAIN = {
     metric.name: metric
-    for family in (point, scaled, relative, distributions)
+    for family in (point, scaled, relative, quantiles, crps)
     for metric in family.METRICS
 }
-_AT_LEVEL = intervals.AT_LEVEL | distributions.AT_LEVEL
+_AT_LEVEL = intervals.AT_LEVEL | pinball.AT_LEVEL
 NAMES = (*_PLAIN, *(f"{stem}_95" for stem in _AT_LEVEL))
 
 
@@ -25,10 +25,13 @@ def metric_named(name: str, also_valid: Sequence[str] = ()) -> Metric:
         return _PLAIN[name]
     match = re.fullmatch(r"([a-z]+)_(\d+(?:\.\d+)?)", name)
     if match and match[1] in _AT_LEVEL and 0 < float(match[2]) < 100:
+        if float(match[2]) < 1:
+            meant = f"{match[1]}_{100 * float(match[2]):g}"
+            raise FastcvError(f"The level of {name} must be in percent, from 1. Write {meant}.")
         return _AT_LEVEL[match[1]](name, float(match[2]))
     raise FastcvError(
         f"Unknown metric {name!r}. Choose from {', '.join((*NAMES, *also_valid))}; "
-        "95 may be any level between 0 and 100."
+        "95 may be any level from 1 to under 100."
     )
 
 

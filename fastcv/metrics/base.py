@@ -1,7 +1,7 @@
 """What a metric is made of: a `Metric` divides two `Sum`s, which a `Loss` adds up."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 from numpy import ndarray
@@ -10,15 +10,17 @@ from fastcv.jit import Bound, Kernel, Struct
 
 
 class Quantile(NamedTuple):
-    """A quantile that a loss reads from a user's forecast, as one end of a central interval."""
+    """One that a loss reads from a forecast."""
 
-    level: float  # of the interval, in percent
-    upper: bool
-    exact: bool  # null if the table lacks it, rather than taken from a normal distribution
+    probability: float
+    exact: bool  # null if a user's table lacks it, rather than worked out from its others
 
-    @property
-    def probability(self) -> float:
-        return 0.5 + (self.level if self.upper else -self.level) / 200
+
+class Offered(NamedTuple):
+    """The probabilities of the quantiles that the models of a user's table have."""
+
+    shared: tuple[float, ...]  # by all that have any
+    of_any: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,12 @@ class Loss:
     def quantiles(self) -> tuple[Quantile, ...]:
         return ()
 
+    def fitted_to(self, offered: Offered) -> "Loss":
+        """Itself, unless it is taken over whatever quantiles a user's forecasts have."""
+        return self
+
     def state(self, sums: Mapping[str, ndarray], quantiles: Sequence[Quantile]) -> Struct:
-        """`quantiles` are those that a user's forecast will have, in order."""
+        """`quantiles` are those that a forecast will have if it has any, in order."""
         raise NotImplementedError
 
     def kernel(self, *, complete: bool) -> Kernel:
@@ -56,6 +62,10 @@ class Sum(NamedTuple):
     # With one scale for a series, the sum is not added up but found as `unscaled / scale ** power`.
     unscaled: "Sum | None" = None
     power: int = 0
+
+    def fitted_to(self, offered: Offered) -> "Sum":
+        unscaled = self.unscaled and self.unscaled.fitted_to(offered)
+        return self._replace(loss=self.loss.fitted_to(offered), unscaled=unscaled)
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,10 @@ class Metric:
     @property
     def needs_spread(self) -> bool:
         return self.total.loss.needs_spread
+
+    def fitted_to(self, offered: Offered) -> "Metric":
+        total, count = self.total.fitted_to(offered), self.count.fitted_to(offered)
+        return replace(self, total=total, count=count)
 
     def divisor(self, sums: Mapping[Sum, ndarray]) -> ndarray:
         return sums[self.count] - sums[self.left_out] if self.left_out else sums[self.count]

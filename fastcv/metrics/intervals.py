@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from numpy import ndarray
 
+from fastcv.forecasts.patterns import bound_probability
 from fastcv.jit import Floats, Kernel, Struct, inline, kernel
 from fastcv.jit.vectors import LANES, Vec, fma, known, load, present, splat, where
 from fastcv.metrics.base import Loss, Metric, Quantile, Sum
@@ -38,7 +39,8 @@ class IntervalLoss(Loss):
 
     @property
     def quantiles(self) -> tuple[Quantile, ...]:
-        return tuple(Quantile(self.level, upper, exact=True) for upper in (False, True))
+        ends = (bound_probability(self.level, upper=upper) for upper in (False, True))
+        return tuple(Quantile(end, exact=True) for end in ends)
 
     def state(self, sums: Mapping[str, ndarray], quantiles: Sequence[Quantile]) -> Struct:
         lower, upper = map(quantiles.index, self.quantiles)
@@ -74,7 +76,7 @@ def above_quantile(run: Run, k: int, place: int, z: float) -> Vec:
     if run.has_quantiles:
         quantile = load(run.quantiles, place * run.quantile_stride + k)
         return inside(run, k, load(run.target, k) - quantile)
-    return errors_at(run, k) - z * load(run.deviation, k)
+    return errors_at(run, k) - z * load(run.deviation, k) if z else errors_at(run, k)
 
 
 @kernel

@@ -27,6 +27,8 @@ class Run(Struct):
     has_quantiles: bool  # use these, and not the normal distribution's
     quantiles: Floats
     quantile_stride: int
+    has_crps: bool
+    crps: Floats
     inverse_scale: Floats  # of each forecast's own window, or 0 where it has none
     inverse_squared_scale: Floats
     cell: int

@@ -25,6 +25,7 @@ class Forecast(Struct):
     quantiles: Floats  # those of `Workspace.quantiles`, one after the other
     quantile_count: int
     quantile_stride: int
+    crps: Floats  # of a forecast that is samples, each one's score, which no quantiles can give
     shifted: bool  # `mean` and `quantiles` are less the series' first value
     failed: bool  # there were enough values, but no fit
 

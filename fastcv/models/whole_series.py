@@ -32,3 +32,5 @@ def show_tile(whole: WholeSeries, tile: Tile) -> None:
         shown.deviation = room.deviation + first
     if room.quantiles:
         shown.quantiles = room.quantiles + first
+    if room.crps:
+        shown.crps = room.crps + first

@@ -79,6 +79,7 @@ class Reading:
     period: int | None = None
     time_parts: tuple[str, ...] = ()  # the source's columns that make up `time`, if several do
     value_columns: tuple[str, ...] = ()  # the source's columns of values, if each is a series
+    header: set[str] = field(default_factory=set, repr=False, compare=False)  # as in `Columns`
 
     def __post_init__(self) -> None:
         if self.period is not None:
@@ -139,7 +140,8 @@ class Reading:
         times = () if self.time_parts else (self.time,)
         values = self.value_columns or (self.value,)
         keys = (*self.ids, *self.time_parts)  # as ids, the parts of a time stay as they are
-        return Columns(keys, times, values, optional, ordered=self.policy.duplicates == "last")
+        ordered = self.policy.duplicates == "last"
+        return Columns(keys, times, values, optional, ordered=ordered, header=self.header)
 
 
 def _names(option: str, given: object) -> tuple[str, ...]:

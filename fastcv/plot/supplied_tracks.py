@@ -10,7 +10,18 @@ import polars as pl
 from fastcv.backends import Options, open_backend
 from fastcv.columns.lookup import series_numbers
 from fastcv.engine.plan import Plan
-from fastcv.forecasts import CUTOFF, LEAD, MODEL, Forecasts, Layout, MatchedForecasts, UserModel
+from fastcv.engine.user_models import from_samples
+from fastcv.forecasts import (
+    CUTOFF,
+    LEAD,
+    MODEL,
+    BlockForecasts,
+    Forecasts,
+    Layout,
+    MatchedForecasts,
+    UserModel,
+)
+from fastcv.forecasts.patterns import bound_probability
 from fastcv.notices import Notices
 from fastcv.panel.block import NO_MATCH, Block
 from fastcv.panel.panel import Panel
@@ -31,7 +42,7 @@ def supplied_tracks(
 
     def track(place: int, model: UserModel) -> Track:
         rows = table.filter(pl.col(_PLACE) == place, pl.col(MODEL) == model.name)
-        return Track(model.name, rows, list(model.bounds), layout.in_sample)
+        return Track(model.name, rows, _levels(model), layout.in_sample)
 
     return [[track(place, model) for model in layout.models] for place in range(keys.height or 1)]
 
@@ -67,15 +78,26 @@ class ExcerptPlan(Plan):
         )
         frames = []
         for number, model in enumerate(self.layout.models):
-            values = [pl.Series(name, found.column(c)) for name, c in _columns(model).items()]
+            values = [pl.Series(name, column) for name, column in _columns(model, found).items()]
             rows = targets.with_columns(*values, pl.lit(model.name).alias(MODEL))
             frames.append(rows if found.owner is None else rows.filter(found.owner == number))
         return pl.concat(frames, how="diagonal")
 
 
-def _columns(model: UserModel) -> dict[str, str]:
-    """The table's columns for one model, by their names in a track."""
-    columns = {VALUE: model.column}
-    for level, bounds in model.bounds.items():
-        columns.update(zip(bound_names(level), bounds, strict=True))
-    return columns
+def _levels(model: UserModel) -> list[float]:
+    return model.levels or ([80, 95] if model.samples else [])
+
+
+def _columns(model: UserModel, rows: BlockForecasts) -> dict[str, np.ndarray]:
+    """One model's forecasts and bounds, by their names in a track."""
+    ends = {
+        name: bound_probability(level, upper=upper)
+        for level in _levels(model)
+        for name, upper in zip(bound_names(level), (False, True), strict=True)
+    }
+    if model.samples:
+        mean, quantiles, _ = from_samples(model, rows, list(ends.values()))
+    else:
+        mean = rows.column(str(model.column))
+        quantiles = {p: rows.column(name) for p, name in model.quantiles.items()}
+    return {VALUE: mean} | {name: quantiles[p] for name, p in ends.items()}

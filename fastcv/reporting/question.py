@@ -32,9 +32,4 @@ class Question:
         shared = {"models": self.models, "metric": self.metric, "scale": self.scale, **self.options}
         if (forecasts := self.forecasts) is None:
             return {**shared, "scheme": self.scheme}
-        return {
-            **shared,
-            "forecasts": forecasts.source,
-            "cutoff": forecasts.cutoff,
-            "h": forecasts.h,
-        }
+        return {**shared, "forecasts": forecasts}

@@ -52,12 +52,17 @@ def test_random_rows(timing, memory):
     leads = np.full(size, 2) if timing == "one h" else rng.integers(1, 5, size)
     cutoffs = targets - STEP * leads + (timing == "cutoff") * rng.integers(0, STEP, size)
     told = {"cutoff": {"cutoff": cutoffs}, "h": {"h": leads}, "one h": {}}[timing]
-    table = pl.DataFrame({"unique_id": ids, "ds": targets, "row": range(size), **told})
+    table = pl.DataFrame({"unique_id": ids, "ds": targets, "m": range(size), **told})
+    once = table.select(pl.struct("unique_id", "ds", pl.Series(leads)).is_first_distinct())
+    table, ids, targets, cutoffs = (
+        table.filter(once.to_series()),
+        *(column[once.to_series().to_numpy()] for column in (ids, targets, cutoffs)),
+    )
     expected = list(map(placed, ids, targets, cutoffs))
     runtime, seen = Runtime(memory=memory), []
     for id, found in each_series(table, runtime, h=None if told else 2):
         rows = np.flatnonzero(ids == id)
-        assert found.column("row").tolist() == rows.tolist() and found.owner is None
+        assert found.column("m").tolist() == table["m"][rows].to_list() and found.owner is None
         assert found.bounds.tolist() == [0, len(rows)]
         assert list(zip(found.cutoff, found.lead, strict=True)) == [
             (NO_MATCH, NO_MATCH) if isinstance(expected[row], str) else expected[row]
@@ -76,7 +81,7 @@ def test_a_long_table_numbers_its_models_as_they_appear():
     )
     found = dict(each_series(table, Runtime(), cutoff=150))
     assert (found["a"].owner.tolist(), found["b"].owner.tolist()) == ([1, 0], [0, 2])
-    assert "ds 160 of series unique_id='b'" in str(found["b"].repeat_error(1))
+    assert found["b"].describe(1) == "ds 160 of series unique_id='b'"
 
 
 def test_targets_must_follow_their_cutoffs():
