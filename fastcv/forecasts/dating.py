@@ -65,7 +65,9 @@ class Dating:
         lasts = calendar.step  # after its stamp. A business day is over before the weekend is.
         if calendar.clock == "business" or (by_end and calendar.clock != "listed"):
             lasts = calendar.day
-        periods = (calendar.ticks(stamps) - lasts - self._anchors.take(self.series)) // calendar.step
+        periods = (
+            calendar.ticks(stamps) - lasts - self._anchors.take(self.series)
+        ) // calendar.step
         return self._positions(periods, exact=False)
 
     @property

@@ -10,11 +10,11 @@ from fastcv.columns.lookup import series_numbers
 from fastcv.errors import FastcvError, Offence
 from fastcv.forecasts.alike import first_alike
 from fastcv.forecasts.block_forecasts import BlockForecasts
+from fastcv.forecasts.dating import Dating
 from fastcv.forecasts.keys import DATED_TIMINGS
 from fastcv.forecasts.layout import Layout
 from fastcv.forecasts.merging import one_row_each
 from fastcv.forecasts.patterns import Role
-from fastcv.forecasts.dating import Dating
 from fastcv.forecasts.rows import FOLD, HOLDS, LABEL, OWNER, ForecastRows, elements
 from fastcv.io.frames import as_numbers, like_times
 from fastcv.notices import Notices
@@ -137,7 +137,7 @@ class MatchedForecasts:
         bounds = self.bounds[series.start : series.stop + 1]
         span = slice(int(bounds[0]), int(bounds[-1]))
         rows, bounds = span if self._order is None else self._order[span], bounds - bounds[0]
-        targets, periods = self._targets[rows], Dating(block, _row_series(bounds))
+        targets, dating = self._targets[rows], Dating(block, _row_series(bounds))
         target, moved = dating.of_targets(targets)
         if self._dates is not None:
             cutoff = self._dated_cutoffs(dating, rows)
