@@ -61,7 +61,7 @@ class Keys:
 
 
 @dataclass
-class _Search:
+class _FreeColumns:
     """Each column is taken for one role at most."""
 
     header: Sequence[str]
@@ -104,27 +104,27 @@ def keys_of(header: Sequence[str], stated: Stated, data: Reading | None) -> Keys
 
     Without `data`, an id or a time that has no usual name is left out.
     """
-    search = _Search(header)
-    chosen = tuple(search.spelled(name) or name for name in stated.chosen)
-    named, timing, value = _stated_keys(search, stated)
-    ids = _ids(search, stated, data)
-    if Role.TIME not in named and (time := _time(search, data)) is not None:
+    free = _FreeColumns(header)
+    chosen = tuple(free.spelled(name) or name for name in stated.chosen)
+    named, timing, value = _stated_keys(free, stated)
+    ids = _ids(free, stated, data)
+    if Role.TIME not in named and (time := _time(free, data)) is not None:
         named[Role.TIME] = time
     # A 'cutoff' column beside one cutoff or lead for the whole table is a contradiction.
-    if value is not None and (column := search.usual(Role.CUTOFF)):
+    if value is not None and (column := free.usual(Role.CUTOFF)):
         raise FastcvError(
             f"Say once when the forecasts were made: with the column {column!r}, or with "
             f"{stated.timings[0]}=.",
             options=stated.timings,
         )
     for role in TIMINGS.values():
-        if timing is None and (column := search.usual(role)):
+        if timing is None and (column := free.usual(role)):
             named[role], timing = column, role
-    if Role.CUTOFF in named and (column := search.usual(Role.LEAD)):
+    if Role.CUTOFF in named and (column := free.usual(Role.LEAD)):
         named[Role.LEAD] = column  # if it is all null, these are fitted values
-    if not (stated.columns or stated.model) and (column := search.usual(Role.MODEL)):
+    if not (stated.columns or stated.model) and (column := free.usual(Role.MODEL)):
         named[Role.MODEL] = column
-    named |= _row_labels(search)
+    named |= _row_labels(free)
     keys = {*ids, *named.values()}
     clashing = set(ids.values()) - keys  # with the names that the ids are given
     unwanted = [name for name in header if name not in keys and not _is_chosen(name, chosen)]
@@ -139,25 +139,25 @@ def _is_chosen(name: str, chosen: Sequence[str]) -> bool:
     return not chosen or name in chosen or (is_part and meaning.owner in ("", *chosen))
 
 
-def _stated_keys(search: _Search, stated: Stated) -> tuple[dict[Role, str], Role | None, Any]:
+def _stated_keys(free: _FreeColumns, stated: Stated) -> tuple[dict[Role, str], Role | None, Any]:
     """The columns that arguments name, the timing, and its one value if it has no column."""
     named, timing, value = {}, None, None
     for argument, role in (("time", Role.TIME), ("model", Role.MODEL)):
         if (name := getattr(stated, argument)) is not None:
-            named[role] = search.stated(argument, name)
+            named[role] = free.stated(argument, name)
     for argument in stated.timings:
         timing, given = TIMINGS[argument], getattr(stated, argument)
         may_be_date = argument == "cutoff" and any(map(str.isdigit, str(given)))
-        if not isinstance(given, str) or (may_be_date and given not in search.header):
+        if not isinstance(given, str) or (may_be_date and given not in free.header):
             value = given
         else:
-            named[timing] = search.stated(argument, given)
+            named[timing] = free.stated(argument, given)
     return named, timing, value
 
 
-def _ids(search: _Search, stated: Stated, data: Reading | None) -> dict[str, str]:
+def _ids(free: _FreeColumns, stated: Stated, data: Reading | None) -> dict[str, str]:
     if stated.id is not None:
-        theirs = [search.stated("id", name) for name in stated.id]
+        theirs = [free.stated("id", name) for name in stated.id]
         ours = theirs if data is None else list(data.ids)
         if len(theirs) != len(ours):
             raise FastcvError(
@@ -166,31 +166,31 @@ def _ids(search: _Search, stated: Stated, data: Reading | None) -> dict[str, str
             )
         return dict(zip(theirs, theirs if set(theirs) == set(ours) else ours, strict=True))
     if data is None:
-        return {name: name for name in [search.usual(Role.ID)] if name}
-    found = {name: search.spelled(name) for name in data.ids}
+        return {name: name for name in [free.usual(Role.ID)] if name}
+    found = {name: free.spelled(name) for name in data.ids}
     absent = [name for name, theirs in found.items() if theirs is None]
     if len(found) == len(absent) == 1:
-        found[absent[0]] = search.usual(Role.ID)
+        found[absent[0]] = free.usual(Role.ID)
     if not all(found.values()):
         fix = f"Name their own columns for {', '.join(data.ids)} with id= of Forecasts."
-        raise _no_column(search.header, absent[0], fix, "id")
+        raise _no_column(free.header, absent[0], fix, "id")
     return {str(theirs): ours for ours, theirs in found.items()}
 
 
-def _time(search: _Search, data: Reading | None) -> str | None:
+def _time(free: _FreeColumns, data: Reading | None) -> str | None:
     """In the last resort it is the index, as pandas saved it."""
-    found = None if data is None else search.spelled(data.time)
+    found = None if data is None else free.spelled(data.time)
     for role in (Role.TIME, Role.ROW_NUMBER):
-        found = search.usual(role) if found is None else found
+        found = free.usual(role) if found is None else found
     if found is None and data is not None:
         fix = "Name the column of their targets with time= of Forecasts."
-        raise _no_column(search.header, data.time, fix, "time")
+        raise _no_column(free.header, data.time, fix, "time")
     return found
 
 
-def _row_labels(search: _Search) -> dict[Role, str]:
+def _row_labels(free: _FreeColumns) -> dict[Role, str]:
     for role in ROW_LABELS:
-        if label := search.usual(role):
-            kind = search.usual(Role.ROW_KIND)
+        if label := free.usual(role):
+            kind = free.usual(Role.ROW_KIND)
             return {role: label} | ({Role.ROW_KIND: kind} if kind else {})
     return {}

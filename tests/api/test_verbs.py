@@ -172,7 +172,7 @@ def test_the_layouts_that_people_have(tmp_path):
         (lambda f: f.drop("cutoff", "h"), "cutoff=.*h="),
         (lambda f: f.with_columns(cutoff="ds"), "target is not after the cutoff"),
         (
-            lambda f: pl.concat([f, f[5]]),
+            lambda f: pl.concat([f, f[5].with_columns(naive=0.0)]),
             "repeat rows, first ds 2022-02-27 of series unique_id='sku_1'",
         ),
         (lambda f: f.drop("naive"), "which column holds the forecasts"),
@@ -233,7 +233,7 @@ def test_the_winner_by_a_criterion_does_not_depend_on_the_units(criterion):
         (lambda: fc.SES(alpha=2), "from 0 to 1"),
         (lambda: fc.Scale(per="all"), "'series', 'window'"),
         (lambda: fc.evaluate(DEMO, metrics=["mad"]), "Choose from me, mse"),
-        (lambda: fc.evaluate(DEMO, metrics="coverage_100"), "between 0 and 100"),
+        (lambda: fc.evaluate(DEMO, metrics="coverage_100"), "from 1 to under 100"),
         (lambda: fc.evaluate(DEMO, by="store"), "'series', 'h', 'cutoff', 'unique_id'"),
         (lambda: fc.evaluate(DEMO, fc.CV(window=4), models=[fc.Trend(4)]), "must be 5 or more"),
         (lambda: fc.evaluate(DEMO, fc.Future(1)), "no actuals"),
@@ -277,7 +277,7 @@ def test_statsforecasts_own_names_meet_a_panel_with_others(memory, tmp_path):
     theirs.write_csv(tmp_path / "cv.csv")
     for table in (theirs, tmp_path / "cv.csv"):
         assert_frame_equal(fc.score(panel, table, memory=memory), fc.evaluate(panel, models=NAIVE))
-    with pytest.raises(fc.FastcvError, match=r"forecasts do not match.*own columns: sku, week"):
+    with pytest.raises(fc.FastcvError, match=r"no column 'week'.*time= of Forecasts"):
         fc.score(panel, theirs.drop("ds"), memory=memory)
 
 
