@@ -108,6 +108,11 @@ class OnCluster(TimesOnCluster):
             **names,
         )
 
+    def test_names_that_look_like_patterns(self, spread, collect):
+        rows = SALES.rename({"unique_id": "*", "y": "^a$"})
+        ours = collect(fc.evaluate(fc.Panel(spread(rows), id="*", value="^a$")))
+        assert_same(ours.rename({"*": "unique_id"}), fc.evaluate(SALES))
+
     def test_one_calendar_and_one_end_for_all(self, check):
         lone = pl.DataFrame({"unique_id": list("abcdef"), "ds": SALES["ds"].min(), "y": 1.0})
         rows = pl.concat([SALES.filter(unique_id="sku_01"), lone])

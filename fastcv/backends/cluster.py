@@ -8,13 +8,14 @@ import polars as pl
 from fastcv.backends.base import Backend, Outline
 from fastcv.backends.cluster_frames import ClusterFrame, cluster_frame
 from fastcv.backends.partition import ForecastPartitions, PanelPartitions, PartitionReader, Task
+from fastcv.columns.names import as_asked
 from fastcv.engine.plan import Plan
 from fastcv.errors import FastcvError
 from fastcv.forecasts import Forecasts
 from fastcv.forecasts.contents import Contents
 from fastcv.forecasts.keys import keys_of
 from fastcv.forecasts.layout import layout_of
-from fastcv.forecasts.reading import refuse_sheet
+from fastcv.forecasts.reading import refuse_unused_options
 from fastcv.forecasts.stated import Stated
 from fastcv.io.frames import is_distributed, wanted_names
 from fastcv.io.options import Columns, Format
@@ -73,6 +74,8 @@ class ClusterBackend(Backend):
 
 
 def _narrowed(frame: ClusterFrame, columns: Columns) -> ClusterFrame:
+    pairs = zip(frame.names(), as_asked(frame.names(), columns.names), strict=True)
+    frame = frame.renamed({name: asked for name, asked in pairs if asked != name})
     return frame.select(wanted_names(frame.names(), columns))
 
 
@@ -149,7 +152,7 @@ def _forecast_frame(
     frame = cluster_frame(forecasts.source)
     if type(frame) is not type(data):
         raise FastcvError("The data and the forecasts must both be Spark frames, or both Dask.")
-    refuse_sheet(forecasts.stated, used=False)
+    refuse_unused_options(forecasts.stated, used=())
     keys = keys_of(frame.names(), forecasts.stated, reading)
     frame = _narrowed(frame, keys.to_read(list(keys.ids))).renamed(keys.ids)
     return frame, Contents(keys, reading.format)

@@ -16,6 +16,7 @@ import polars as pl
 import pyarrow as pa
 
 from fastcv.backends.partition import ORDER, Task, limit_threads
+from fastcv.columns.names import original
 from fastcv.io.frames import read_table
 from fastcv.io.options import Columns, Format
 from fastcv.runtime.forking import check_usable
@@ -98,7 +99,9 @@ class DaskFrame:
         results = [dask.delayed(_run)(shared, *pair) for pair in zip(data, theirs, strict=True)]
         if task.plan.merges:
             results = [dask.delayed(_merge)(shared, *results)]
-        return dd.from_delayed(results, meta=_as_pandas(task.result_schema.to_frame()))
+        result = dd.from_delayed(results, meta=_as_pandas(task.result_schema.to_frame()))
+        odd = {name: original(name) for name in result.columns if original(name) != name}
+        return result.rename(columns=odd) if odd else result
 
 
 def _share_cores() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from fastcv.backends.base import Backend, Outline
+from fastcv.columns.names import with_original_names
 from fastcv.engine.plan import Plan
 from fastcv.errors import Offence, summed
 from fastcv.forecasts import Forecasts, MatchedForecasts
@@ -31,7 +32,7 @@ class LocalBackend(Backend):
         return self._panel.period
 
     def run(self, plan: Plan) -> pl.DataFrame:
-        frames = self._frames(plan)
+        frames = map(with_original_names, self._frames(plan))
         if self.output is None:
             self._check_result_fits(plan)
             return pl.concat(list(frames), how="vertical_relaxed")

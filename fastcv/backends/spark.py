@@ -16,6 +16,7 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from fastcv.backends.partition import ORDER, Task, limit_threads
+from fastcv.columns.names import original
 from fastcv.errors import FastcvError
 from fastcv.forecasts.matching import note_unknown_series
 from fastcv.notices import Notices
@@ -103,7 +104,7 @@ class SparkFrame:
         if task.plan.merges:
             merge = partial(_merge, task)
             result = self._map(result.repartition(1), merge, task.result_schema, task.threads)
-        return result
+        return result.toDF(*map(original, result.columns))
 
     def _map(self, rows: Any, work: Work, result: pl.Schema, threads: int) -> Any:
         """Columns are numbered on the way in, where `mapInArrow` would trip over their names."""

@@ -7,7 +7,8 @@ from fastcv.cli.parsing import Parser, add_list, given
 from fastcv.errors import FastcvError
 
 _PLAIN = ("first", "fold", "made_at", "columns", "name", "level", "quantiles")
-_PREFIXED = ("id", "time", "model", "value", "duplicates", "sheet")  # the command has these too
+# The command has these for its data too.
+_PREFIXED = ("id", "time", "model", "value", "duplicates", "sheet", "encoding", "decimal")
 
 
 def add_forecasts(parser: Parser) -> None:
@@ -37,6 +38,8 @@ def add_forecasts(parser: Parser) -> None:
         help="for rows that disagree (error)",
     )
     add("--forecast-sheet", metavar="SHEET", help="of their workbook")
+    add("--forecast-encoding", metavar="ENCODING", help="of their text file (the data's)")
+    add("--forecast-decimal", metavar="MARK", help="their decimal mark (the data's)")
 
 
 def number_or_column(text: str) -> int | str:

@@ -3,9 +3,12 @@
 import numpy as np
 import polars as pl
 
+from fastcv.columns.names import with_safe_names
+
 
 def series_numbers(theirs: pl.DataFrame, ours: pl.DataFrame) -> np.ndarray:
     """For each of their keys, the number of our series, or -1."""
+    theirs, ours = with_safe_names(theirs), with_safe_names(ours)
     if not ours.width or (theirs.schema == ours.schema and theirs.equals(ours)):
         return np.arange(ours.height or 1)
     for name, dtype in ours.schema.items():

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from fastcv.columns.names import safe
 from fastcv.engine.scoring import BlockScorer
 from fastcv.errors import FastcvError
 from fastcv.forecasts import CUTOFF, LEAD
@@ -24,7 +25,7 @@ class Groups:
     def parse(
         cls, by: str | Sequence[str] | None, ids: Sequence[str], times: Sequence[str] = TIME_KEYS
     ) -> Self:
-        keys = [by] if isinstance(by, str) else list(by or ())
+        keys = [safe(str(key)) for key in ([by] if isinstance(by, str) else by or ())]
         for key in keys:
             if key not in (valid := ("series", *times, *ids)):
                 raise FastcvError(

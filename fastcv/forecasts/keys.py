@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from fastcv.columns.names import as_asked
 from fastcv.errors import FastcvError
 from fastcv.forecasts.patterns import PATTERNS, Role, meaning_of
 from fastcv.forecasts.stated import TIMINGS, Stated, option
@@ -104,6 +105,7 @@ def keys_of(header: Sequence[str], stated: Stated, data: Reading | None) -> Keys
 
     Without `data`, an id or a time that has no usual name is left out.
     """
+    header = as_asked(header, () if data is None else (*data.ids, data.time))
     free = _FreeColumns(header)
     chosen = tuple(free.spelled(name) or name for name in stated.chosen)
     named, timing, value = _stated_keys(free, stated)

@@ -2,11 +2,13 @@
 
 import contextlib
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from fastcv.columns.names import original, safe
 from fastcv.errors import FastcvError, MissingColumn
 from fastcv.forecasts.keys import Keys, keys_of
 from fastcv.forecasts.stated import Stated
@@ -67,24 +69,27 @@ class Source:
             table = _with_plain_names(table)
         elif is_from("pyarrow", table) and hasattr(table, "__arrow_c_stream__"):
             table = sys.modules["pyarrow"].table(table)
-        elif isinstance(table, pl.DataFrame) and "" in table:  # an index that pandas saved
-            table = table.rename({"": f"{UNNAMED}1"})
         elif not (isinstance(table, pl.DataFrame | pl.LazyFrame) or is_path(table)):
             table = table if is_distributed(table) else _collected(table)
         self.table = table
 
     def open(self, stated: Stated, data: Reading | None) -> OpenSource:
         format = Format() if data is None else data.format
-        if stated.sheet is not None:
-            format = replace(format, sheet=stated.sheet, used=set())
-        if is_path(self.table):
-            files, header = self._open_files(stated.time or (data.time if data else "ds"), format)
+        format = replace(format, **stated.file_options, used=set())
+        table, keys = self.table, () if data is None else (*data.ids, data.time)
+        if isinstance(table, pl.DataFrame) and "" in table and safe("") not in keys:
+            table = table.rename({"": f"{UNNAMED}1"})  # an index that pandas saved
+        if is_path(table):
+            time = stated.time or (data.time if data else "ds")
+            files, header = self._open_files(time, data.ids if data else (), format)
         else:
-            files, header = None, _frame_header(self.table)
-        refuse_sheet(stated, used="sheet" in format.used)
-        return OpenSource(self.table, files, keys_of(header, stated, data), format)
+            files, header = None, _frame_header(table)
+        refuse_unused_options(stated, format.used)
+        return OpenSource(table, files, keys_of(header, stated, data), format)
 
-    def _open_files(self, time: str, format: Format) -> tuple["Inputs", list[str]]:
+    def _open_files(
+        self, time: str, ids: tuple[str, ...], format: Format
+    ) -> tuple["Inputs", list[str]]:
         """The name of the time column helps to find the header, under titles or among sheets."""
         from fastcv.io.files import column_names
         from fastcv.io.inputs import open_inputs
@@ -92,19 +97,23 @@ class Source:
         inputs = self._piped or open_inputs(self.table, format)
         if any(isinstance(getattr(part, "data", None), bytes) for part in inputs.parts):
             self._piped = inputs
+        nameless = tuple(name for name in ids if not original(name))
         for name in dict.fromkeys([time, "ds"]):
             with contextlib.suppress(MissingColumn):
-                return inputs, column_names(inputs, Columns(times=(name,), rest=True), format)
+                columns = Columns(nameless, (name,), optional=frozenset(nameless), rest=True)
+                return inputs, column_names(inputs, columns, format)
         return inputs, column_names(inputs, Columns(rest=True), format)
 
 
-def refuse_sheet(stated: Stated, *, used: bool) -> None:
-    if stated.sheet is not None and not used:
-        raise FastcvError(
-            "sheet= would be ignored, as the forecasts are in no workbook. Leave it out.",
-            kind="unused_option",
-            options=("forecast_sheet",),
-        )
+def refuse_unused_options(stated: Stated, used: Collection[str]) -> None:
+    for name in stated.file_options:
+        if name not in used:
+            needed = {"sheet": "workbook", "encoding": "CSV file"}.get(name, "CSV file or workbook")
+            raise FastcvError(
+                f"{name}= would be ignored, as the forecasts are in no {needed}. Leave it out.",
+                kind="unused_option",
+                options=(f"forecast_{name}",),
+            )
 
 
 def _collected(table: Any) -> pl.DataFrame:

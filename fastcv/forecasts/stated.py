@@ -37,6 +37,8 @@ class Stated:
     quantiles: tuple[float, ...] | None = None
     duplicates: str = "error"
     sheet: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("duplicates", self.duplicates, ("error", "sum", "mean", "last"))
@@ -63,6 +65,12 @@ class Stated:
             raise FastcvError(
                 f"quantiles must be different probabilities, such as 0.1, not {self.quantiles}."
             )
+
+    @property
+    def file_options(self) -> dict[str, Any]:
+        """Those that are given, and so replace the panel's."""
+        options = {"sheet": self.sheet, "encoding": self.encoding, "decimal": self.decimal}
+        return {name: value for name, value in options.items() if value is not None}
 
     @property
     def timings(self) -> tuple[str, ...]:

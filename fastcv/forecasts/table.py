@@ -33,7 +33,7 @@ class Forecasts:
         level: The width, in percent, of bounds whose names do not state it.
         quantiles: The probabilities of a column of lists, which otherwise holds samples.
         duplicates: What rows that disagree mean: "error", "sum", "mean" or "last".
-        sheet: Of a workbook.
+        sheet, encoding, decimal: Settle what is ambiguous in a file. By default, the panel's.
 
     Example:
         >>> import polars as pl
@@ -66,6 +66,8 @@ class Forecasts:
         quantiles: Sequence[float] | None = None,
         duplicates: str = "error",
         sheet: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
     ) -> None:
         self.stated = Stated(
             id=_names(id),
@@ -83,6 +85,8 @@ class Forecasts:
             quantiles=None if quantiles is None else _several(quantiles),
             duplicates=duplicates,
             sheet=sheet,
+            encoding=encoding,
+            decimal=decimal,
         )
         self.reader = Source(source)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from fastcv.errors import Offence
 from fastcv.io.faults import Faults
-from fastcv.io.frames import Table, is_path, read_table, reading_frames, wanted_names
+from fastcv.io.frames import Table, is_path, narrowed, read_table, reading_frames
 from fastcv.io.options import Columns, Format
 from fastcv.io.time_keys import read_piece
 from fastcv.runtime import Runtime
@@ -69,11 +69,8 @@ def files_within(
 
 
 def _read_query(source: Any, columns: Columns, format: Format, runtime: Runtime) -> Table | Batches:
-    with reading_frames():
-        available = source.collect_schema().names()
-    names = wanted_names(available, columns)
-    query = source.select(pl.nth([available.index(name) for name in names]))
-    width = max(len(columns.names), len(names), _LEAST_WIDTH)
+    query = narrowed(source, columns)
+    width = max(len(columns.names), len(query.collect_schema()), _LEAST_WIDTH)
     size, most_rows = batch_rows(width, runtime), whole_rows(width, runtime)
     rows = query.height if isinstance(query, pl.DataFrame) else None
     if rows is not None and rows <= most_rows:

@@ -15,7 +15,7 @@ from fastcv.io.raw import RawBatch, RawTable, damaged
 
 def open_excel(file: File, columns: Columns, format: Format) -> RawTable:
     fastexcel = require("fastexcel", "excel")
-    format.used.add("sheet")
+    format.used.update(("sheet", "decimal"))
     try:
         book = fastexcel.read_excel(file.read())
         sheet, cells, index = _find_table(book, columns, format, file.name)

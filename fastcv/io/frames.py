@@ -5,19 +5,22 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from fastcv.calendar.zones import localized
 from fastcv.columns.arrays import as_polars, from_arrow
+from fastcv.columns.names import as_asked, original
 from fastcv.errors import FastcvError, MissingColumn, Offence, require
 from fastcv.io import dates, headers, numbers
 from fastcv.io.date_keys import COUNTER
 from fastcv.io.options import Columns, Format
 from fastcv.io.times import as_times
 from fastcv.notices import Notices
+
+Query = TypeVar("Query", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def wanted_names(available: list[str], columns: Columns) -> list[str]:
         if name not in available and name not in columns.optional:
             shown = ", ".join(available[:20]) + ", ..." * (len(available) > 20)
             raise MissingColumn(
-                f"The table has no column {name!r}. It has: {shown or 'none'}.", available
+                f"The table has no column {original(name)!r}. It has: {shown or 'none'}.", available
             )
     columns.header.update(available)
     rest = set(available) - columns.skipped if columns.rest else ()
@@ -109,13 +112,12 @@ def wanted_names(available: list[str], columns: Columns) -> list[str]:
 
 def _columns_of(source: Any, columns: Columns) -> dict[str, Any]:
     if isinstance(source, pl.LazyFrame):
-        available = source.collect_schema().names()  # by position: a name may look like a pattern
-        places = [available.index(name) for name in wanted_names(available, columns)]
-        source = source.select(pl.nth(places)).collect()
+        source = narrowed(source, columns).collect()
     elif is_from("pandas", source):
         return _pandas_columns(source, columns)
     elif is_from("pyarrow", source) and hasattr(source, "__arrow_c_stream__"):
         table = sys.modules["pyarrow"].table(source)
+        table = table.rename_columns(as_asked(table.column_names, columns.names))
         names = wanted_names(table.column_names, columns)
         return {name: from_arrow(name, table[name]) for name in names}
     elif not isinstance(source, pl.DataFrame):
@@ -125,14 +127,27 @@ def _columns_of(source: Any, columns: Columns) -> dict[str, Any]:
                 "a NumPy array, or the path of a file or folder."
             )
         source = pl.DataFrame(source)
-    return {name: source.get_column(name) for name in wanted_names(source.columns, columns)}
+    available = as_asked(source.columns, columns.names)
+    own = dict(zip(available, source.columns, strict=True))
+    return {n: source.get_column(own[n]).alias(n) for n in wanted_names(available, columns)}
+
+
+def narrowed(query: Query, columns: Columns) -> Query:
+    """Just the columns that are to be read. By position, as a name may look like a pattern."""
+    with reading_frames():
+        available = as_asked(query.collect_schema().names(), columns.names)
+    places = {name: place for place, name in enumerate(available)}
+    return query.select(
+        pl.nth(places[name]).alias(name) for name in wanted_names(available, columns)
+    )
 
 
 def _pandas_columns(frame: Any, columns: Columns) -> dict[str, Any]:
     pandas, arrow = sys.modules["pandas"], require("pyarrow", "pandas")
     if isinstance(frame, pandas.Series):
         frame = frame.to_frame(columns.values[0] if columns.values else None)
-    sources = [(str(name), frame.iloc[:, place]) for place, name in enumerate(frame.columns)]
+    header = as_asked(map(str, frame.columns), columns.names)
+    sources = [(name, frame.iloc[:, place]) for place, name in enumerate(header)]
     names = {name for name, _ in sources}
     for level, name in enumerate(frame.index.names):
         if name is None and columns.times and columns.times[0] not in names:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
+from fastcv.columns.names import original, safe
 from fastcv.errors import FastcvError, MissingColumn
 from fastcv.io.faults import quoted
 from fastcv.io.options import Columns
@@ -16,7 +17,7 @@ Row = Sequence[str]
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+    return unicodedata.normalize("NFKC", original(name)).strip().casefold()
 
 
 def _as_words(name: str) -> str:
@@ -42,7 +43,10 @@ def find_name(header: Row, name: str, source: str) -> int | None:
 def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
     """From the name of each column of the result to its position in the header."""
     labelled = [cell if cell.strip() else f"{UNNAMED}{n}" for n, cell in enumerate(header, 1)]
-    found = {name: find_name(labelled if name else header, name, source) for name in columns.names}
+    found = {
+        name: find_name(labelled if original(name) else header, name, source)
+        for name in columns.names
+    }
     absent = [name for name in _required(columns) if found[name] is None]
     if absent:
         names = [quoted(cell) for cell in header if cell.strip()]
@@ -56,8 +60,8 @@ def match_columns(header: Row, columns: Columns, source: str) -> dict[str, int]:
     columns.header.update(header)
     if columns.rest:
         taken = set(positions.values())
-        for position, cell in enumerate(header):
-            name = cell.strip() or f"{UNNAMED}{position + 1}"
+        for position, cell in enumerate(labelled):
+            name = safe(cell.strip())
             if position in taken or name in columns.skipped:
                 continue
             if name in positions:

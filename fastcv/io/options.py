@@ -51,8 +51,9 @@ class Format:
         """To be called once all that the options were given for has been read."""
         for name, reason in _NEEDS.items():
             if getattr(self, name) is not None and name not in self.used:
+                other = "the verb" if name == "storage_options" else "Forecasts"
                 raise FastcvError(
-                    f"{name}= would be ignored, as {reason}. Leave it out.",
+                    f"{name}= would be ignored, as {reason}. Leave it out, or give it to {other}.",
                     kind="unused_option",
-                    options=(name,),
+                    options=(name, f"forecast_{name}"),
                 )

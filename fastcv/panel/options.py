@@ -9,6 +9,7 @@ import polars as pl
 
 from fastcv.calendar.periods import Periods
 from fastcv.calendar.zones import check_zone
+from fastcv.columns.names import safe
 from fastcv.errors import FastcvError, check_choice, check_count
 from fastcv.io.conventions import Conventions
 from fastcv.io.options import Columns, Format
@@ -101,7 +102,7 @@ class Reading:
         times = _names("time", time)
         named: dict[str, Any] = {"time": times[0]} if len(times) == 1 else {"time_parts": times}
         named["value" if isinstance(value, str) else "value_columns"] = (
-            value if isinstance(value, str) else _names("value", value)
+            safe(value) if isinstance(value, str) else _names("value", value)
         )
         return replace(self, **named)
 
@@ -119,7 +120,7 @@ class Reading:
     @property
     def ids(self) -> tuple[str, ...]:
         names = [self.id] if isinstance(self.id, str) else self.id or []
-        return tuple(map(str, names))
+        return tuple(safe(str(name)) for name in names)
 
     def check_names(self) -> None:
         made = (*self.ids, *([SERIES] if self.value_columns else []), self.time, self.value)
@@ -146,7 +147,7 @@ class Reading:
 
 def _names(option: str, given: object) -> tuple[str, ...]:
     if isinstance(given, str):
-        return (given,)
-    if not isinstance(given, Iterable) or not (names := tuple(map(str, given))):
+        return (safe(given),)
+    if not isinstance(given, Iterable) or not (names := tuple(safe(str(n)) for n in given)):
         raise FastcvError(f"{option}= takes a column's name, or a list of them.", options=(option,))
     return names

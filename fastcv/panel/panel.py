@@ -11,6 +11,7 @@ import polars as pl
 
 from fastcv.calendar import Calendar
 from fastcv.columns.lookup import series_numbers
+from fastcv.columns.names import with_original_names, with_safe_names
 from fastcv.errors import FastcvError, MissingColumn
 from fastcv.io.frames import is_distributed, is_path
 from fastcv.io.options import Format
@@ -184,7 +185,7 @@ class Panel:
     @property
     def keys(self) -> pl.DataFrame:
         """The ids of the series, sorted."""
-        return self._series.keys
+        return with_original_names(self._series.keys)
 
     def __len__(self) -> int:
         return len(self._series)
@@ -196,13 +197,15 @@ class Panel:
 
     def to_frame(self) -> pl.DataFrame:
         """The rows as they were understood: one a period, sorted, with null where not observed."""
-        return pl.concat([block.to_frame() for block in self.blocks()])
+        return with_original_names(pl.concat([block.to_frame() for block in self.blocks()]))
 
     def subset(self, keys: pl.DataFrame) -> pl.DataFrame:
         """The rows of `to_frame` for just the series that `keys` names. Others are not read."""
         if absent := [name for name in self.keys.columns if name not in keys]:
             raise FastcvError(f"The keys have no column {absent[0]!r}.")
-        numbers = np.unique(series_numbers(keys.select(self.keys.columns), self.keys))
+        numbers = np.unique(
+            series_numbers(with_safe_names(keys)[self._series.keys.columns], self.keys)
+        )
         numbers, series = numbers[numbers >= 0], self._series
         if isinstance(series, Block):
             return _frame_of(series, numbers)
@@ -211,8 +214,8 @@ class Panel:
 
 def _frame_of(block: Block, numbers: np.ndarray) -> pl.DataFrame:
     if not len(numbers):
-        return block[:1].to_frame().clear()
-    return block[numbers].to_frame()
+        return with_original_names(block[:1].to_frame().clear())
+    return with_original_names(block[numbers].to_frame())
 
 
 def files_of(source: Any) -> list[str]:

@@ -26,3 +26,14 @@ def test_an_option_is_never_ignored(save, option, value, heeding, memory):
         else:
             with pytest.raises(fc.FastcvError, match=f"{option}= would be ignored"):
                 fc.Panel(source, memory=memory, **{option: value})
+
+
+def test_forecasts_have_options_of_their_own(save):
+    data = save(pl.DataFrame({"unique_id": "Москва", "ds": range(5), "y": 1000.0}), "a.parquet")
+    path = save("unique_id;cutoff;ds;mine\nМосква;3;4;1.002\n".encode("cp1251"))
+    with pytest.raises(fc.FastcvError, match="give it to Forecasts"):
+        fc.Panel(data, encoding="cp1251")
+    scores = fc.score(data, fc.Forecasts(path, encoding="cp1251", decimal=","))
+    assert scores.filter(model="mine")["mae"].item() == 2
+    with pytest.raises(fc.FastcvError, match="in no CSV file"):
+        fc.score(data, fc.Forecasts(data, encoding="cp1251"))
