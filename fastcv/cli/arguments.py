@@ -21,6 +21,7 @@ _AS_TYPED = (
     "criteria",
     "winners",
     "title",
+    "focus",
     "baseline",
     "rows",
     "intervals",

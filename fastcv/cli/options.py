@@ -160,5 +160,11 @@ def add_shown_metrics(parser: Parser) -> None:
     add_list(parser, "--metrics", help="the metrics to show")
 
 
+def add_focus(parser: Parser) -> None:
+    parser.add_argument(
+        "--focus", metavar="NAME", help="the model that the page is about (the one with most skill)"
+    )
+
+
 def add_title(parser: Parser) -> None:
     parser.add_argument("--title", help="the heading of the page")

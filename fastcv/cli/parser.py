@@ -93,6 +93,8 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
         [
             add_forecasts,
             options.add_models,
+            options.add_baseline,
+            options.add_focus,
             options.add_deciding_metric,
             options.add_alpha,
             options.add_by_ids,

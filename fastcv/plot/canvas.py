@@ -22,7 +22,12 @@ Size = tuple[float, float] | None
 
 INK, MUTED, GRID = "#1c2530", "#596573", "#e4e8ed"
 # Blue against orange stays distinct with the common kinds of colour blindness.
-VERDICT_COLOURS = {"beats": "#1f6fb5", "unclear": "#b9c1cb", "loses": "#d9631e"}
+VERDICT_COLOURS = {
+    "beats": "#1f6fb5",
+    "unclear": "#b9c1cb",
+    "loses": "#d9631e",
+    "untested": "#e2ddd0",
+}
 _COLOURS = ("#1f6fb5", "#d9631e", "#1b9470", "#a855a0", "#b8900a", "#4fb0d8", "#7a5c46", "#7d8794")
 _DASHES = ("-", "--", ":", "-.")
 _LEGEND_LETTERS = 24

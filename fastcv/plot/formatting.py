@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from datetime import date, datetime
 from typing import Any
 
 MISSING = "\N{EN DASH}"
@@ -42,4 +43,12 @@ def shortened(text: str, most: int) -> str:
 
 
 def series_name(key: Iterable[Any]) -> str:
-    return " / ".join(map(str, key))
+    return " / ".join("(none)" if part is None else str(part) for part in key)
+
+
+def stamp(time: Any) -> str:
+    """A day as 5 Jan 2025, with the time of day if it has one; or the number of a period."""
+    if not isinstance(time, date):
+        return f"period {time}"
+    clock = f" {time:%X}".removesuffix(":00") if isinstance(time, datetime) else ""
+    return f"{time.day} {time:%b %Y}{clock.removesuffix(' 00:00')}"

@@ -12,7 +12,7 @@ from fastcv.plot import canvas
 from fastcv.plot.canvas import Destination, Size
 from fastcv.plot.choosing import one_key
 from fastcv.plot.formatting import series_name
-from fastcv.plot.results import chosen_metric, key_names, result_table
+from fastcv.plot.results import chosen_metric, key_names, metrics_in, ranked_by, result_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,8 +33,9 @@ def horizon(
     """Draw how each model's error grows with the lead.
 
     Args:
-        scores: The result of `evaluate` or `score`, with "h" in `by`.
-        metric: The column to draw. By default MAE, if the table has it.
+        scores: The result of `evaluate`, `score`, `leaderboard` or `compare`, with "h" in `by`.
+            That of `compare` also gives a line for the benchmark of its first model.
+        metric: The column to draw. By default the one that ranked the models, or else MAE.
         series: Which series or group to draw, if `by` had more than "h": an id, a tuple of ids,
             or a dict by id column.
         title: The heading. By default, "Error by lead".
@@ -51,11 +52,14 @@ def horizon(
         'RMSE'
     """
     table = result_table(scores, (LEAD, MODEL), 'evaluate or score with by="h"')
-    chosen = chosen_metric(table, metric)
     ids = [name for name in key_names(table) if name != LEAD]
     key = one_key(table.select(ids).unique(maintain_order=True), series)
     if ids:
         table = table.join(key, ids, "semi", nulls_equal=True, maintain_order="left")
+    deciding = ranked_by(table)
+    if "benchmark_error" in table and not metrics_in(table):
+        table = _as_scores(table, deciding)
+    chosen = chosen_metric(table, metric or next(reversed(deciding), None))
     models = table[MODEL].unique(maintain_order=True)
     table = table.drop_nulls([LEAD, chosen.name]).sort(LEAD)
     if table.is_empty():
@@ -70,6 +74,22 @@ def horizon(
     canvas.set_axis_labels(chart, "Lead (periods ahead)", chosen.name.upper())
     usual = f"Error by lead: {series_name(key.row(0))}" if ids else "Error by lead"
     return canvas.finish(figure, usual if title is None else title, path)
+
+
+def _as_scores(verdicts: pl.DataFrame, metrics: list[str]) -> pl.DataFrame:
+    """The errors of `compare`, and those of the first model's benchmark, under their metric."""
+    if len(metrics) > 1:
+        raise FastcvError(
+            f"The table's errors are in {' and '.join(metrics)}. Give compare one with metric=.",
+            options=("metric",),
+        )
+    first = verdicts.filter(model=verdicts[MODEL][0])
+    names = first["benchmark"].cast(pl.String).drop_nulls().unique()
+    name = names[0] if len(names) == 1 else "best benchmark"
+    scores = [verdicts.select(LEAD, MODEL, "error")]
+    if name not in verdicts[MODEL]:
+        scores.append(first.select(LEAD, model=pl.lit(name), error="benchmark_error"))
+    return pl.concat(scores).rename({"error": metrics[0]})
 
 
 def _draw_lines(

@@ -42,6 +42,18 @@ def metrics_in(table: pl.DataFrame) -> list[Metric]:
     return [metric for metric in found if metric.name in table]
 
 
+def deciding_error(board: pl.DataFrame) -> pl.Expr:
+    """In a leaderboard, each row's value of the metric that its "metric" names."""
+    names = board["metric"].unique()
+    return pl.coalesce(pl.when(pl.col("metric") == name).then(name) for name in names)
+
+
+def ranked_by(table: pl.DataFrame) -> list[str]:
+    """Those that ranked the models of a result, if any did."""
+    decided = "metric" in table.columns[len(key_names(table)) :]
+    return table["metric"].cast(pl.String).unique().sort().to_list() if decided else []
+
+
 def chosen_metric(table: pl.DataFrame, name: str | None) -> Metric:
     """The one asked for; or else MAE, or the table's first loss, or its first metric."""
     present = metrics_in(table)

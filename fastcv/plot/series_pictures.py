@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastcv.api import arguments
+from fastcv.api.benchmarks import expanded
+from fastcv.backends import open_backend
 from fastcv.errors import FastcvError, check_count
 from fastcv.forecasts import Forecasts
 from fastcv.models import Models
@@ -108,6 +110,7 @@ def forecast(
     checked = arguments.check_models(models)
     with gathered() as notices:
         panel = data if isinstance(data, Panel) else Panel(data)
+        checked = expanded(checked, open_backend(panel))
         key = one_key(panel.keys, series)
         one = OneSeries(panel, key)
         if isinstance(forecasts, Scheme):

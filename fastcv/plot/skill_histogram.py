@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError, counted
-from fastcv.forecasts import MODEL
+from fastcv.forecasts import CUTOFF, LEAD, MODEL
 from fastcv.plot import canvas
 from fastcv.plot.canvas import Destination, Size
 from fastcv.plot.formatting import percent
-from fastcv.plot.results import result_table
+from fastcv.plot.results import key_names, result_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ _MOST_MODELS = 12
 def skill(
     verdicts: Any, *, title: str | None = None, size: Size = None, path: Destination = None
 ) -> Figure:
-    """Draw a histogram of the series' skills for each model, coloured by verdict.
+    """Draw a histogram of the series' or groups' skills for each model, coloured by verdict.
 
     Args:
         verdicts: The result of `compare`, for up to 12 models.
@@ -50,17 +50,20 @@ def skill(
     if not len(values):
         raise FastcvError("No series has a skill: each is unscored, or has an exact benchmark.")
     edges = _bin_edges(values)
+    pooled = "n_series" in table or {LEAD, CUTOFF} & set(key_names(table))
+    unit, units = ("group", "Groups") if pooled else ("series", "Series")
     figure, charts = canvas.new_figure(len(models), size, same_y=False)
     for model, chart in zip(models, charts, strict=True):
         rows = table.filter(model=model)
         entries = _draw_histogram(chart, rows.drop_nulls("skill"), edges)
         if without := rows["skill"].null_count():
-            model += f" (undefined in {counted(without, 'series')})"
+            model += f" (undefined in {counted(without, unit)})"
+        canvas.set_axis_labels(chart, y=units)
         canvas.set_heading(chart, model)
     label = "Skill"
     if np.abs(values).max() > edges[-1]:
         label += " (the end bars hold all beyond them)"
-    canvas.set_axis_labels(charts[-1], label, "Series")
+    canvas.set_axis_labels(charts[-1], label, units)
     charts[-1].xaxis.set_major_formatter(lambda value, _: percent(round(value, 9), signed=True))
     charts[-1].set_xticks(np.linspace(-1, 1, 5) * edges[-2:].mean())
     if "verdict" in table:
@@ -80,7 +83,7 @@ def _draw_histogram(chart: Axes, rows: pl.DataFrame, edges: np.ndarray) -> list[
     skills = rows["skill"].to_numpy().clip(edges[0], edges[-1])
     verdicts = rows["verdict"].to_numpy() if "verdict" in rows else np.full(len(skills), "unclear")
     below, entries = np.zeros(len(edges) - 1), {}
-    for verdict in ("loses", "beats", "unclear"):
+    for verdict in ("loses", "beats", "unclear", "untested"):
         counts = np.histogram(skills[verdicts == verdict], edges)[0]
         middles, colour = (edges[:-1] + edges[1:]) / 2, canvas.VERDICT_COLOURS[verdict]
         entries[verdict] = chart.bar(middles, counts, 0.9 * np.diff(edges), below, color=colour)
@@ -88,5 +91,5 @@ def _draw_histogram(chart: Axes, rows: pl.DataFrame, edges: np.ndarray) -> list[
     chart.set_ylim(0, max(1.08 * below.max(), 1))
     chart.locator_params(axis="y", integer=True, nbins=4)
     chart.axvline(0, color=canvas.INK, linewidth=0.9)
-    canvas.set_axis_labels(chart, y="Series")
-    return [(verdict, entries[verdict]) for verdict in ("loses", "unclear", "beats")]
+    shown = ["loses", "unclear", "beats", *["untested"] * ("untested" in verdicts)]
+    return [(verdict, entries[verdict]) for verdict in shown]

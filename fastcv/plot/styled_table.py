@@ -12,7 +12,14 @@ from fastcv.forecasts import MODEL
 from fastcv.io import outputs
 from fastcv.plot import formatting
 from fastcv.plot.canvas import Destination
-from fastcv.plot.results import chosen_metric, is_behind, key_names, metrics_in, result_table
+from fastcv.plot.results import (
+    chosen_metric,
+    is_behind,
+    key_names,
+    metrics_in,
+    ranked_by,
+    result_table,
+)
 
 if TYPE_CHECKING:
     from great_tables import GT
@@ -21,6 +28,7 @@ HTML_ENDINGS = (".html", ".htm")
 MOST_ROWS = 2000
 BEST_FILL = "#e3f0fb"
 _SHARES = ("won", "skill", "skill_lo", "skill_hi")
+_COUNTS = ("n", "n_series", "n_zero", "n_missing")
 
 
 def table(
@@ -29,9 +37,9 @@ def table(
     """Style a table of errors, and mark the best model of each series or group.
 
     Args:
-        scores: Up to 2,000 rows of the result of `evaluate`, `score` or `leaderboard`.
-        metric: What "best" goes by. By default MAE, if the table has it. A signed metric is best
-            nearest to zero, and coverage nearest to its level. Models that tie are all marked.
+        scores: Up to 2,000 rows of a verb that scores.
+        metric: What "best" goes by. By default what the verb ranked by, or else MAE. A signed
+            metric is best nearest to zero, and coverage nearest to its level. Ties are all marked.
         title: A heading.
         path: An .html file to save to.
 
@@ -45,7 +53,7 @@ def table(
         True
     """
     tables = require("great_tables", "plot")
-    frame = result_table(scores, (MODEL,), "evaluate, score or leaderboard")
+    frame = result_table(scores, (MODEL,), "a verb that scores")
     if frame.height > MOST_ROWS:
         raise FastcvError(
             f"{counted(frame.height, 'row')} are too many to read; the most is {MOST_ROWS:,}. "
@@ -55,11 +63,10 @@ def table(
         )
     if path is not None:
         outputs.check_target(path, HTML_ENDINGS)
-    chosen, metric_names = chosen_metric(frame, metric), [each.name for each in metrics_in(frame)]
-    badness = chosen.badness(frame[chosen.name].cast(pl.Float64).to_numpy())
-    best = _best_rows(frame, pl.Series(badness, nan_to_null=True))
+    metric_names = [each.name for each in metrics_in(frame)]
+    badness, rule = _ranking(frame, metric)
+    best = _best_rows(frame, badness)
     shown = pl.DataFrame({column.name: _cells(column) for column in frame})
-    rule = "lowest" if chosen.ideal is None else f"nearest to {chosen.ideal:g}"
     styled = (
         tables.GT(shown)
         .fmt(html.escape)  # not every version of Great Tables escapes cells itself
@@ -71,7 +78,7 @@ def table(
             [tables.style.fill(BEST_FILL), tables.style.text(weight="bold")],
             tables.loc.body(rows=best),
         )
-        .tab_source_note(f"Marked: the best model, whose {chosen.name.upper()} is {rule}.")
+        .tab_source_note(f"Marked: the best model, whose {rule}.")
         .opt_row_striping(False)
         .tab_options(table_font_size="14px", data_row_padding="5px")
         .opt_horizontal_padding(2)
@@ -88,6 +95,19 @@ def table(
     return styled
 
 
+def _ranking(frame: pl.DataFrame, metric: str | None) -> tuple[pl.Series, str]:
+    """Each row's badness, and the rule in words."""
+    if metric is None and ranked_by(frame):
+        if "skill" not in frame:  # of `select`
+            return frame["error"], "error is lowest"
+        # Errors on different rows do not compare.
+        return 1 - frame["skill"], "skill is highest"
+    chosen = chosen_metric(frame, metric)
+    badness = chosen.badness(frame[chosen.name].cast(pl.Float64).to_numpy())
+    rule = "lowest" if chosen.ideal is None else f"nearest to {chosen.ideal:g}"
+    return pl.Series(badness, nan_to_null=True), f"{chosen.name.upper()} is {rule}"
+
+
 def _best_rows(frame: pl.DataFrame, badness: pl.Series) -> list[int]:
     """The rows that tie for the least badness of their group."""
     keys = key_names(frame)
@@ -102,5 +122,5 @@ def _cells(column: pl.Series) -> list[str]:
         return [formatting.percent(value) for value in column]
     if column.dtype.is_float():
         return [formatting.number(value) for value in column]
-    is_count = column.dtype.is_integer() and column.name in ("n", "n_series", "n_zero")
+    is_count = column.dtype.is_integer() and column.name in _COUNTS
     return [formatting.MISSING if v is None else f"{v:,}" if is_count else str(v) for v in column]

@@ -11,7 +11,6 @@ import polars as pl
 from fastcv import plot
 from fastcv.forecasts import LEAD
 from fastcv.plot import canvas
-from fastcv.plot.notices import gathered
 from fastcv.plot.series_chart import draw
 from fastcv.plot.supplied_tracks import supplied_tracks
 from fastcv.plot.tracks import OneSeries, Track
@@ -21,52 +20,45 @@ from fastcv.schemes import CV
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-WIDTH, HEIGHT = 4.8, 3.3  # inches; text stays readable when a phone shrinks the chart
-MOST_HISTOGRAMS = 3
-MOST_LINES = 6
+SIZE = 4.8, 3.3  # inches; text stays readable when a phone shrinks the chart
 MOST_TARGETS = 52
 HISTORY = 13  # periods before the first forecast that is drawn
 
 
-def spread_of_skill(findings: Findings) -> str | None:
-    tables = [contest.rows for contest in findings.contests[:MOST_HISTOGRAMS]]
-    tables = [rows for rows in tables if rows["skill"].count() > 1]
-    if not tables:
+def spread_of_skill(rows: pl.DataFrame) -> str | None:
+    if rows["skill"].count() < 2:
         return None
-    height = max(HEIGHT, 0.9 + 1.2 * len(tables))
-    return _image(plot.skill(pl.concat(tables), title="", size=(WIDTH, height)))
+    return _image(plot.skill(rows, title="", size=SIZE))
 
 
-def error_by_lead(findings: Findings) -> str | None:
-    metric = findings.question.metric
-    scores = findings.by_lead.drop_nulls([LEAD, metric])
-    if scores[LEAD].n_unique() < 2:
+def error_by_lead(standings: pl.DataFrame, models: list[str]) -> str | None:
+    shown = pl.concat([standings.filter(model=name) for name in models]).drop_nulls("error")
+    if shown[LEAD].n_unique() < 2:
         return None
-    scores = pl.concat([scores.filter(model=name) for name in findings.foremost(MOST_LINES)])
-    return _image(plot.horizon(scores, metric, title="", size=(WIDTH, HEIGHT)))
+    return _image(plot.horizon(shown, shown["metric"][0], title="", size=SIZE))
 
 
-def latest_forecasts(findings: Findings, chosen: list[int]) -> dict[int, str]:
-    """For each chosen series, the forecasts of the page's model and of its rival there."""
-    question, contest = findings.question, findings.focus
-    if isinstance(question.scheme, CV) and question.scheme.total:
-        return {}  # totals are not on the scale of the series
-    keys = contest.ids[chosen] if contest.ids.width else contest.ids
-    models, images = {model.name: model for model in question.models}, {}
-    with gathered():  # whatever these calls note was counted for the whole panel
-        if question.forecasts:
-            supplied = supplied_tracks(question.panel, question.forecasts, keys, **question.options)
-        for place, series in enumerate(chosen):
-            one = OneSeries(question.panel, keys[place] if keys.width else keys)
-            rival = models[contest.rows["benchmark"][series]]
-            if question.scheme:
-                both = one.predicted(question.scheme, [models[contest.model], rival])
-                tracks = [_latest(track) for track in both]
-            else:
-                own = _latest(next(t for t in supplied[place] if t.name == contest.model))
-                tracks = [own, *one.alongside(own, [rival])]
-            figure = draw(one, tracks, HISTORY, (WIDTH, HEIGHT))
-            images[series] = _image(canvas.finish(figure, title="", path=None))
+def latest_forecasts(findings: Findings, chosen: pl.DataFrame) -> list[str]:
+    """For each chosen row of the series' standings, the forecasts of the focus and of its rival."""
+    question, keys = findings.question, findings.own_series.keys
+    if chosen.is_empty() or (isinstance(question.scheme, CV) and question.scheme.total):
+        return []  # totals are not on the scale of the series
+    keys = keys[chosen["place"]] if keys.width else keys
+    if question.forecasts:
+        supplied = supplied_tracks(question.inputs, question.forecasts, keys)  # type: ignore[arg-type]
+    images = []
+    for place, rival in enumerate(chosen["benchmark"]):
+        one = OneSeries(question.panel, keys[place] if keys.width else keys)
+        names = list(dict.fromkeys([findings.focus, rival]))
+        built_in = [question.benchmarks[name] for name in names if name in question.benchmarks]
+        if question.scheme:
+            tracks = [_latest(track) for track in one.predicted(question.scheme, built_in)]
+        else:
+            by_name = {track.name: track for track in supplied[place]}
+            own = _latest(by_name[findings.focus])
+            rivals = one.alongside(own, built_in) if built_in else [_latest(by_name[rival])]
+            tracks = [own, *(replace(track, levels=()) for track in rivals)]
+        images.append(_image(canvas.finish(draw(one, tracks, HISTORY, SIZE), title="", path=None)))
     return images
 
 

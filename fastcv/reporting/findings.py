@@ -1,57 +1,61 @@
-"""Running the verbs whose results fill the report."""
+"""The results that several sections of the report share, and the model that it is about."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from fastcv.api.compare import compare
-from fastcv.api.leaderboard import leaderboard
-from fastcv.forecasts import LEAD, MODEL
-from fastcv.models import Naive
-from fastcv.reporting import beyond_verbs
-from fastcv.reporting.contests import Duel, benchmark_contest, user_contests
-from fastcv.reporting.question import Question
+from fastcv.errors import FastcvError
+from fastcv.forecasts import CUTOFF, MODEL
+from fastcv.reporting.question import Keyed, Question
+from fastcv.schemes import InSample
 
 
 @dataclass(frozen=True)
 class Findings:
-    question: Question  # with the benchmarks as the leaderboard names them
-    contests: list[Duel]  # best first: the user's models, or else the best benchmark alone
+    question: Question
     board: pl.DataFrame  # the leaderboard, whose order is the ranking
-    group_boards: pl.DataFrame | None  # the same for each group of `by`
-    by_lead: pl.DataFrame
+    judged: dict[str, dict[str, Any]]  # best first: the user's models, or else the benchmarks
+    focus: str
 
     @property
-    def focus(self) -> Duel:
-        """The model that the page is about."""
-        return self.contests[0]
+    def overall(self) -> dict[str, Any]:
+        """The focus over the whole panel: its row of the leaderboard, and of `compare` if any."""
+        return self.judged[self.focus]
+
+    @property
+    def in_sample(self) -> bool:
+        return isinstance(self.question.scheme, InSample)
 
     def foremost(self, most: int) -> list[str]:
-        """That model, then the top of the leaderboard."""
-        return list(dict.fromkeys([self.focus.model, *self.board[MODEL]]))[:most]
+        return list(dict.fromkeys([self.focus, *self.judged]))[:most]
+
+    @cached_property
+    def by_series(self) -> pl.DataFrame:
+        return self.question.standings(self.question.inputs.outline.ids or ["series"])
+
+    @cached_property
+    def own_series(self) -> Keyed:
+        return Keyed.of(self.by_series, self.focus)
+
+    @cached_property
+    def cutoffs(self) -> Keyed:
+        return self.question.scores(self.focus, [CUTOFF], ["mae"])
 
 
-def find(question: Question) -> Findings:
-    panel, arguments = question.panel, question.arguments
-    group_boards = leaderboard(panel, by=question.by, **arguments) if question.by else None
-    board = leaderboard(panel, **arguments)
-    judge = _judge_benchmarks if question.forecasts is None else _judge_users_models
-    question, contests = judge(question, board[MODEL].to_list())
-    return Findings(question, contests, board, group_boards, beyond_verbs.errors_by(question, LEAD))
-
-
-def _judge_users_models(question: Question, ranking: list[str]) -> tuple[Question, list[Duel]]:
-    verdicts = compare(question.panel, alpha=question.alpha, weights=True, **question.arguments)
-    # The leaderboard renames a benchmark whose name one of the user's columns has taken.
-    taken = set(verdicts[MODEL].unique())
-    renamed = {m.name: f"{m.name}_benchmark" for m in question.models if m.name in taken}
-    models = tuple(replace(m, name=renamed.get(m.name, m.name)) for m in question.models)
-    contests = user_contests(question, verdicts.with_columns(pl.col("benchmark").replace(renamed)))
-    return replace(question, models=models), [contests[name] for name in ranking if name in taken]
-
-
-def _judge_benchmarks(question: Question, ranking: list[str]) -> tuple[Question, list[Duel]]:
-    # The leaderboard adds Naive if it was not asked for, and it may well be the best.
-    added = set(ranking) - {model.name for model in question.models}
-    question = replace(question, models=(*question.models, *(Naive(name=name) for name in added)))
-    return question, [benchmark_contest(question, ranking[0])]
+def find(question: Question, focus: str | None) -> Findings:
+    board = question.leaderboard([], ["wape", "bias", "mase"])
+    judged = {row[MODEL]: row for row in board.to_dicts()}
+    if question.forecasts:
+        verdicts = {row[MODEL]: row for row in question.standings([]).to_dicts()}
+        judged = {name: row | verdicts[name] for name, row in judged.items() if name in verdicts}
+    if focus is None:
+        # A column that is filled now and then may have much skill, and says little.
+        enough = max(row["n"] for row in judged.values()) / 2
+        focus = next(name for name, row in judged.items() if row["n"] >= enough)
+    elif focus not in judged:
+        raise FastcvError(
+            f"focus cannot be {focus!r}. Choose from {', '.join(judged)}.", options=("focus",)
+        )
+    return Findings(question, board, judged, focus)

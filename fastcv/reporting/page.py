@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastcv.api.arguments import check_models
-from fastcv.backends import Options
+from fastcv.api.contest_plan import baseline_model, contenders, deciding_metrics
+from fastcv.backends import Backend, open_backend
 from fastcv.backends.opening import open_panel
 from fastcv.errors import FastcvError, require
 from fastcv.forecasts import Forecasts
 from fastcv.io import outputs
 from fastcv.io.storage_options import StorageOptions
 from fastcv.io.urls import refuse_unused
-from fastcv.metrics import loss_named
 from fastcv.metrics.scale import Scale
-from fastcv.models import Models
+from fastcv.models import Model, Models
 from fastcv.panel.panel import files_of
 from fastcv.plot.notices import gathered
 from fastcv.plot.styled_table import HTML_ENDINGS
-from fastcv.reporting.findings import find
+from fastcv.reporting import sections
+from fastcv.reporting.findings import Findings, find
 from fastcv.reporting.question import Question
 from fastcv.reporting.rendering import render
 from fastcv.schemes import CV, Scheme
@@ -29,8 +30,10 @@ def report(
     *,
     output: outputs.PathLike | None = None,
     scheme: Scheme | None = None,
-    models: Models = None,
-    metric: str = "mae",
+    models: Models = "benchmarks",
+    baseline: Model | str | None = None,
+    focus: str | None = None,
+    metric: str | None = None,
     alpha: float = 0.05,
     scale: Scale = Scale(),
     by: str | Sequence[str] | None = None,
@@ -46,15 +49,17 @@ def report(
 
     Args:
         data: A `Panel`, or anything that it reads with its defaults; not a Spark or Dask frame.
-        forecasts: Your forecasts, as for `compare`, in a frame or a file. The page then says
-            whether they beat the benchmarks, and where not. Without, it names the best benchmark.
+        forecasts: Your forecasts, as for `compare`. The page then says whether they beat the
+            benchmarks, and where not. Without, it names the best benchmark.
         output: An .html file to write the page to.
         scheme: Without `forecasts`, how the benchmarks are tried. By default `CV()`.
-        models: The benchmarks. By default Mean, Naive, Drift and Trend.
-        metric: What models are judged by: any metric on which lower is better.
+        models: The benchmarks. By default those of `benchmarks(data)`.
+        baseline: The model that skill is measured against, in place of the best benchmark.
+        focus: The name of the model that the page is about. By default, the one with most skill.
+        metric: Any loss. By default "mae", but "rmse" where demand is sparse.
         alpha: The share of verdicts that may be due to chance.
         scale: What MASE and its kin divide by.
-        by: One or more id columns. The page gains the best model of each of their groups.
+        by: One or more id columns, whose groups are the segments that the page lists.
         cutoff, h: When your forecasts were made, or their lead, if no column says.
         title: The page's heading. By default "Forecast report".
         threads, memory, progress, storage_options: As for every verb.
@@ -65,9 +70,9 @@ def report(
     Example:
         >>> import fastcv as fc
         >>> sales = fc.demo_panel()
-        >>> mine = fc.predict(sales, fc.CV(), models=fc.SES(name="mine"))
+        >>> mine = fc.predict(sales, fc.CV(last=52), models=fc.Mean(name="mine"))
         >>> page = fc.report(sales, mine, output="report.html")
-        >>> "beats the best benchmark in 4 of 6 series" in page
+        >>> "“mine” loses to the best benchmark." in page
         True
     """
     require("matplotlib", "plot")
@@ -75,26 +80,26 @@ def report(
     if output is not None:
         outputs.check_target(output, HTML_ENDINGS)
         outputs.check_not_input(output, [*files_of(data), *files_of(forecasts)])
-    benchmarks, metric = check_models(models), loss_named(metric).name
+    listed = check_models("benchmarks" if models is None else models)
+    deciding = deciding_metrics(metric)
+    table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
+    resources: dict[str, Any] = {"threads": threads, "memory": memory, "progress": progress}
     with gathered() as notices:
-        refuse_unused(storage_options, data, getattr(forecasts, "source", forecasts), output)
-        panel = open_panel(data, storage_options, threads=threads, memory=memory, progress=progress)
+        refuse_unused(storage_options, data, table and table.source, output)
+        panel = open_panel(data, storage_options, **resources)
         if panel.distributed is not None:
             raise FastcvError("A report is made on one machine. Save the data to files first.")
-        question = Question(
-            panel=panel,
-            forecasts=None if forecasts is None else Forecasts.of(forecasts, cutoff, h),
-            scheme=(scheme or CV()) if forecasts is None else None,
-            models=benchmarks,
-            metric=metric,
-            alpha=alpha,
-            scale=scale,
-            by=by,
-            options=Options(threads=threads, memory=memory, progress=progress),
-        )
-        findings = find(question)
+        inputs = open_backend(panel, table, **resources)
+        benchmarks, rival = _rivals(contenders(listed, deciding, inputs), baseline, inputs)
+        scheme = None if table else scheme or CV()
+        question = Question(panel, inputs, table, scheme, benchmarks, rival, metric, alpha, scale)
+        findings = find(question, focus)
+        segmentations = [[by] if isinstance(by, str) else by] if by else []
+        segments = [sections.segments(findings, names) for names in segmentations]
+    with gathered():  # what the views of a part note was counted for the whole
+        values = _values(findings) | {"segments": segments}
     # A ready panel warned when it was made, but the page's reader did not see that.
-    page = render(findings, sorted({*panel.notices, *map(str, notices)}), title)
+    page = render(findings, values, sorted({*panel.notices, *map(str, notices)}), title)
     notices.warn()  # first, so that no file is left where warnings are errors
     if output is not None:
         with outputs.replacing(output, panel.reading.format.storage_options) as file:
@@ -111,5 +116,32 @@ def _check_what_is_judged(
         raise FastcvError(
             "cutoff and h describe forecasts. Without any, use scheme=CV(h=...).", options=("h",)
         )
-    if isinstance(forecasts, str) and forecasts == "-":
-        raise FastcvError("A report reads the forecasts several times. Give a file, not a pipe.")
+
+
+def _rivals(
+    benchmarks: list[Model], baseline: Model | str | None, inputs: Backend
+) -> tuple[dict[str, Model], Model | str | None]:
+    """The benchmarks by name, and the baseline. None keeps a name that the user's table has."""
+    layout = inputs.outline.layout
+    taken = {model.name for model in layout.models} if layout else set()
+
+    def apart(model: Model) -> Model:
+        return model.named(f"{model.name}_benchmark") if model.name in taken else model
+
+    if baseline is not None and isinstance(rival := baseline_model(baseline, inputs), Model):
+        benchmarks, baseline = list(dict.fromkeys([*benchmarks, rival])), apart(rival)
+    return {model.name: model for model in check_models(list(map(apart, benchmarks)))}, baseline
+
+
+def _values(findings: Findings) -> sections.Values:
+    """For each template in templates/sections, by its name."""
+    values = {"answer": sections.answer(findings), "period": findings.question.inputs.period()}
+    if findings.overall["error"] is None:
+        return values
+    return values | {
+        "scope": sections.scope(findings),
+        "series": sections.series(findings),
+        "leaderboard": sections.leaderboard(findings),
+        "leads": sections.leads(findings),
+        "losses": sections.losses(findings),
+    }

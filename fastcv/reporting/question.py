@@ -1,15 +1,39 @@
-"""What a report was asked."""
+"""What a report was asked, and how that is put to the verbs. All of them share one reading."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fastcv.backends import Options
-from fastcv.forecasts import Forecasts
+import polars as pl
+
+from fastcv.api.arguments import check_columns
+from fastcv.api.compare import compare
+from fastcv.api.evaluate import evaluate, score
+from fastcv.api.leaderboard import leaderboard
+from fastcv.backends import Backend
+from fastcv.forecasts import MODEL, Forecasts
+from fastcv.metrics import metric_named
+from fastcv.metrics.point import N
 from fastcv.metrics.scale import Scale
 from fastcv.models import Model
+from fastcv.models.stand_in import with_stand_in
 from fastcv.panel.panel import Panel
+from fastcv.plot.results import deciding_error, key_names
 from fastcv.schemes import Scheme
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """A verb's result, with its keys apart from the rest, as ids may have any names."""
+
+    keys: pl.DataFrame
+    rows: pl.DataFrame
+
+    @classmethod
+    def of(cls, result: pl.DataFrame, model: str) -> "Keyed":
+        """One model's rows."""
+        own, names = result.filter(result[MODEL] == model), key_names(result)
+        return cls(own[:, : len(names)], own[:, len(names) :])
 
 
 @dataclass(frozen=True)
@@ -17,19 +41,64 @@ class Question:
     """It has the user's forecasts, or else a scheme."""
 
     panel: Panel
+    inputs: Backend
     forecasts: Forecasts | None
     scheme: Scheme | None
-    models: tuple[Model, ...]
-    metric: str
+    benchmarks: dict[str, Model]
+    baseline: Model | str | None  # a name is that of one of the user's models
+    metric: str | None
     alpha: float
     scale: Scale
-    by: str | Sequence[str] | None
-    options: Options
 
     @property
-    def arguments(self) -> dict[str, Any]:
-        """What every verb behind the report is given."""
-        shared = {"models": self.models, "metric": self.metric, "scale": self.scale, **self.options}
-        if (forecasts := self.forecasts) is None:
-            return {**shared, "scheme": self.scheme}
-        return {**shared, "forecasts": forecasts}
+    def user_models(self) -> list[str]:
+        layout = self.inputs.outline.layout
+        return [model.name for model in layout.models] if layout else []
+
+    def leaderboard(self, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
+        """With the "error" that ranks the models."""
+        board = leaderboard(
+            self.inputs,
+            self.forecasts,
+            scheme=self.scheme,
+            models=list(self.benchmarks.values()),
+            baseline=self.baseline,
+            metric=self.metric,
+            metrics=metrics,
+            by=by,
+            rows="own" if self.forecasts else "shared",
+            scale=self.scale,
+        )
+        return board.with_columns(error=deciding_error(board))
+
+    def standings(self, by: Sequence[str]) -> pl.DataFrame:
+        """The table of `compare` with weights. Benchmarks get the same, but for the verdicts."""
+        if self.forecasts:
+            return compare(
+                self.inputs,
+                self.forecasts,
+                models=list(self.benchmarks.values()) if self.baseline is None else None,
+                baseline=self.baseline,
+                metric=self.metric,
+                by=by,
+                alpha=self.alpha,
+                scale=self.scale,
+                weights=True,
+            )
+        check_columns(*by, "error", "benchmark_error", "weight")
+        board = self.leaderboard(by, ["mae", "wape"])
+        group = pl.int_range(pl.len()) // len(self.benchmarks)
+        is_rival = pl.col(MODEL) == pl.col("benchmark")
+        per_forecast = self.metric is None or metric_named(self.metric).count == N
+        return board.with_columns(
+            benchmark_error=pl.when(is_rival).then("error").max().over(group),
+            weight=pl.col("n") * (1 if per_forecast else pl.col("mae") / pl.col("wape")),
+        )
+
+    def scores(self, model: str, by: Sequence[str], metrics: Sequence[str]) -> Keyed:
+        """Of one model, on its own rows."""
+        shared: dict[str, Any] = {"by": by, "metrics": metrics}
+        if self.scheme:
+            as_ranked = with_stand_in(self.benchmarks[model])
+            return Keyed.of(evaluate(self.inputs, self.scheme, models=as_ranked, **shared), model)
+        return Keyed.of(score(self.inputs, self.forecasts, rows="own", **shared), model)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import jinja2
 
 from fastcv import __version__
+from fastcv.engine import significance
 from fastcv.errors import counted
 from fastcv.plot import formatting
-from fastcv.reporting import sections
 from fastcv.reporting.findings import Findings
+from fastcv.reporting.sections import Values
 
 _LONGEST_NAME = 80
 
@@ -22,22 +23,26 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.filters.update(
     counted=counted,
+    date=formatting.stamp,
+    in_percent=lambda value, **how: formatting.percent(value and value / 100, **how),
     number=formatting.number,
     percent=formatting.percent,
     short=lambda name: formatting.shortened(name, _LONGEST_NAME),
     whole="{:,}".format,
 )
-TEMPLATES.globals["MISSING"] = formatting.MISSING
+TEMPLATES.globals.update(MISSING=formatting.MISSING, significance=significance)
 
 
-def render(findings: Findings, notices: Sequence[str], title: str | None) -> str:
+def render(findings: Findings, values: Values, notices: Sequence[str], title: str | None) -> str:
+    """`values` has those of each section, by the name of its template."""
     return TEMPLATES.get_template("page.html").render(
-        **sections.gather(findings),
+        **values,
         title=title,
         version=__version__,
         notices=notices,
-        metric=findings.question.metric,
+        question=findings.question,
         has_forecasts=findings.question.forecasts is not None,
-        contests=findings.contests,
-        focus=findings.focus,
+        judged=findings.judged,
+        focus=findings.overall,
+        metric=findings.overall["metric"],
     )

@@ -1,155 +1,166 @@
-"""The rows that each section's template shows, picked from the findings."""
+"""The values that each section's template shows."""
 
-from collections import Counter
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from fastcv.forecasts import LEAD, MODEL
+from fastcv.errors import FastcvError
+from fastcv.forecasts import CUTOFF, LEAD, MODEL
+from fastcv.panel.block import Block
 from fastcv.plot.formatting import numbers, series_name
-from fastcv.plot.results import is_behind, key_names, metrics_in
-from fastcv.reporting import beyond_verbs, charts
-from fastcv.reporting.contests import Duel
+from fastcv.plot.results import is_behind
+from fastcv.reporting import charts
 from fastcv.reporting.findings import Findings
+from fastcv.reporting.question import Keyed, Question
 
 # Lists are capped, so that the page stays small for any panel.
 MOST_MODELS = 40
 MOST_GROUPS = 30
+MOST_LEADS = 13
 MOST_SIDE_BY_SIDE = 6
 MOST_LOSSES_LISTED = 10
-MOST_LOSSES_DRAWN = 4
+MOST_LOSSES_DRAWN = 3
 
 Values = dict[str, Any]
 
 
-def gather(findings: Findings) -> dict[str, Values | None]:
-    """The values of each template in templates/sections, by its name. None leaves it out."""
-    return {
-        "answer": _answer(findings),
-        "verdicts": _verdicts(findings),
-        "leaderboard": _leaderboard(findings),
-        "patterns": _patterns(findings),
-        "groups": _groups(findings),
-        "losses": _losses(findings),
-        "method": _method(findings),
-    }
-
-
-def _answer(findings: Findings) -> Values:
-    metric, leads = findings.question.metric, findings.by_lead[LEAD]
-    error = pl.col(metric)
-    ranked = findings.board.drop_nulls(metric).with_columns(
-        error=error, skill_of_first=beyond_verbs.skill_against(error.first(), error)
-    )
+def answer(findings: Findings) -> Values:
+    ranked = findings.board.drop_nulls("error")
+    least = pl.repeat(ranked["error"].min(), ranked.height, eager=True)
     return {
         "ranked": ranked.to_dicts(),
-        "tied": [] if findings.question.forecasts else _tied_with_first(ranked, findings.focus),
-        "series": len(findings.question.panel),
-        "forecasts": findings.board["n"].max(),
-        "first_lead": leads.min(),
-        "last_lead": leads.max(),
+        "tied": ranked[MODEL].filter(~is_behind(ranked["error"], least)).to_list(),
     }
 
 
-def _tied_with_first(ranked: pl.DataFrame, first: Duel) -> list[str]:
-    errors = ranked["error"]
-    ties = ~is_behind(errors, pl.repeat(errors.min(), len(errors), eager=True))
-    # Errors of mere rounding may differ by any ratio. Only `select` tells that they are level.
-    rivals = first.rows.drop_nulls(["error", "benchmark_error"])
-    if (rivals["error"] == rivals["benchmark_error"]).all() and rivals["benchmark"].n_unique() == 1:
-        ties |= ranked[MODEL] == rivals["benchmark"][0]
-    return [name for name in ranked[MODEL].filter(ties) if name != first.model]
-
-
-def _verdicts(findings: Findings) -> Values | None:
-    if findings.question.forecasts is None or not findings.focus.scored:
-        return None
-    return {"shown": findings.contests[:MOST_SIDE_BY_SIDE]}
-
-
-def _leaderboard(findings: Findings) -> Values | None:
-    board = findings.board.head(MOST_MODELS)
-    if not board["n"].sum():
-        return None
+def scope(findings: Findings) -> Values:
+    """What the answer covers, and what it leaves out."""
+    unscored = findings.own_series.rows["error"].is_null()
+    volume = pl.Series(
+        np.concatenate([_totals(block) for block in findings.question.panel.blocks()])
+    )
+    cutoffs = findings.cutoffs
+    dates = cutoffs.keys[CUTOFF].filter(cutoffs.rows["n"] > 0)
+    series_cutoffs = cutoffs.rows.get_column("n_series", default=cutoffs.rows["n"] > 0).sum()
     return {
-        "rows": board.to_dicts(),
-        "errors": {metric.name: numbers(board[metric.name]) for metric in metrics_in(board)},
-        "yours": [contest.model for contest in findings.contests if findings.question.forecasts],
-        "series": board["n_series"].max(),
-        "has_intervals": (board["skill_lo"] < board["skill_hi"]).any(),
+        "series": len(unscored),
+        "unscored": unscored.sum(),
+        "unscored_volume": float(volume.filter(unscored).sum()) / float(volume.sum() or 1),
+        "first": dates.min(),
+        "last": dates.max(),
+        "one_cutoff": series_cutoffs == findings.overall["n_series"] and not findings.in_sample,
+    }
+
+
+def _totals(block: Block) -> np.ndarray:
+    running = np.append(0, np.nan_to_num(np.abs(block.values), posinf=0).cumsum())
+    return running[block.start + block.length] - running[block.start]
+
+
+def series(findings: Findings) -> Values | None:
+    """How many series have each verdict, for the foremost of the user's models."""
+    table = findings.by_series
+    if findings.own_series.rows.height < 2 or not findings.question.forecasts:
+        return None
+    outcome = pl.when(pl.col("error").is_not_null()).then("verdict").otherwise(pl.lit("not scored"))
+    return {
+        model: dict(table.filter(model=model).select(outcome).to_series().value_counts().rows())
+        for model in findings.foremost(MOST_SIDE_BY_SIDE)
+    }
+
+
+def leaderboard(findings: Findings) -> Values:
+    board, judged = findings.board.head(MOST_MODELS), findings.judged
+    rows_judged = {(row["n"], row.get("benchmark_error")) for row in judged.values()}
+    return {
+        "rows": [judged.get(row[MODEL], row) for row in board.to_dicts()],
+        "errors": numbers(board[findings.overall["metric"]]),
+        "rows_differ": len(rows_judged) > 1,
         "total": findings.board.height,
     }
 
 
-def _patterns(findings: Findings) -> Values | None:
-    found = {"skill": charts.spread_of_skill(findings), "by_lead": charts.error_by_lead(findings)}
-    return found if any(found.values()) else None
-
-
-def _groups(findings: Findings) -> Values | None:
-    """A row for each of the largest groups, with the foremost models side by side."""
-    boards, metric = findings.group_boards, findings.question.metric
-    if boards is None or not boards[metric].count() or not (ids := key_names(boards)):
+def leads(findings: Findings) -> Values | None:
+    """Error by lead, and what each of the user's models adds to the one before it."""
+    if findings.in_sample:
         return None
-    winners = boards.unique(ids, keep="first", maintain_order=True)
-    winners = winners.with_columns(pl.when(pl.col(metric).is_not_null()).then(MODEL))
-    shown = winners.sort("n_series", metric, descending=True, nulls_last=True, maintain_order=True)
-    shown = shown.head(MOST_GROUPS)
-    keys, models = shown.select(ids), findings.foremost(MOST_SIDE_BY_SIDE)
-    wins = winners[MODEL].drop_nulls().value_counts().sort("count", MODEL, descending=True)
-    errors = {
-        model: keys.join(boards.filter(model=model), ids, "left", maintain_order="left")[metric]
-        for model in models
-    }
-    verdicts = ("beats", "loses") if findings.question.forecasts else ()
+    question = replace(findings.question, metric=findings.overall["metric"])
+    table = question.standings([LEAD]).drop_nulls(LEAD)
+    every = table[LEAD].unique().sort()
+    chain = question.user_models[:MOST_SIDE_BY_SIDE]
+    links = [table.filter(model=name) for name in chain]
+    for place, (before, name) in enumerate(itertools.pairwise(chain), 1):
+        if (link := _added(question, before, name)) is not None:
+            links[place] = link
+    links = [link for link in links if link["n"].sum()]  # the baseline has none
     return {
-        "ids": ids,
-        "names": [series_name(key) for key in keys.iter_rows()],
-        "rows": shown.select(MODEL, "n_series").to_dicts(),
-        "errors": errors,
-        "verdicts": {verdict: _tally(findings.focus, verdict, keys) for verdict in verdicts},
-        "wins": wins.head(MOST_SIDE_BY_SIDE).rows(),
-        "total": winners.height,
+        "all": every.to_list(),
+        "shown": every.head(MOST_LEADS).to_list(),
+        "links": [{row[LEAD]: row for row in link.to_dicts() if row["n"]} for link in links],
+        "chain": len(question.user_models),
+        "most_in_chain": MOST_SIDE_BY_SIDE,
+        "chart": charts.error_by_lead(table, findings.foremost(MOST_SIDE_BY_SIDE)),
     }
 
 
-def _tally(contest: Duel, verdict: str, keys: pl.DataFrame) -> list[int]:
-    """How many series of each group have this verdict."""
-    found = contest.ids.filter(contest.rows["verdict"] == verdict).select(keys.columns)
-    counts = Counter(found.iter_rows())
-    return [counts[key] for key in keys.iter_rows()]
-
-
-def _losses(findings: Findings) -> Values | None:
-    contest = findings.focus
-    if not contest.scored:
+def _added(question: Question, before: str, name: str) -> pl.DataFrame | None:
+    """One of the user's models against another, by lead. None if they share no row."""
+    try:
+        link = replace(question, baseline=before).standings([LEAD]).filter(model=name)
+    except FastcvError as error:
+        if error.kind != "no_shared_rows":
+            raise
         return None
-    listed = contest.losses.head(MOST_LOSSES_LISTED)
-    drawn = listed["series"].head(MOST_LOSSES_DRAWN).to_list()
-    if not drawn:  # an example, so that the reader sees some forecasts
-        drawn = contest.rows["benchmark_error"].is_not_null().arg_true().head(1).to_list()
+    return link if link["n"].sum() else None
+
+
+def segments(findings: Findings, by: Sequence[str]) -> Values:
+    """The focus in each of the largest groups."""
+    question, focus = findings.question, findings.focus
+    groups = Keyed.of(question.standings(by), focus)
+    scores = question.scores(focus, by, ["wape", "bias"]).rows
+    rows = groups.rows.with_columns(
+        *scores.select("wape", "bias"),
+        n_series=groups.rows.get_column("n_series", default=groups.rows["n"].sign()),
+    ).with_row_index("place")
+    shown = rows.sort("n_series", "error", descending=True, nulls_last=True, maintain_order=True)
     return {
-        "rows": [{**row, "name": _name(contest, row["series"])} for row in listed.to_dicts()],
+        "by": groups.keys.columns,
+        "rows": _named(shown.head(MOST_GROUPS).sort("place"), groups.keys),
+        "total": rows.height,
+    }
+
+
+def losses(findings: Findings) -> Values:
+    """The series in which the focus has more error than its rival, the costliest first."""
+    own = findings.own_series
+    rows = own.rows.with_row_index("place")
+    extra = (pl.col("error") - pl.col("benchmark_error")) * pl.col("weight")
+    lost = (
+        rows.filter(is_behind(rows["error"], rows["benchmark_error"]))
+        .sort(extra, descending=True, maintain_order=True)
+        .with_columns(share=extra / extra.sum())
+    )
+    listed = lost.head(MOST_LOSSES_LISTED)
+    # Without a loss, an example, so that the reader sees some forecasts.
+    drawn = lost.head(MOST_LOSSES_DRAWN) if lost.height else rows.drop_nulls("benchmark").head(1)
+    images = charts.latest_forecasts(findings, drawn)
+    return {
+        "rows": _named(listed, own.keys),
         "share": listed["share"].sum(),
-        "total": contest.losses.height,
-        "charts": [
-            {"name": _name(contest, series), "image": image}
-            for series, image in charts.latest_forecasts(findings, drawn).items()
-        ],
+        "total": lost.height,
+        "spread": charts.spread_of_skill(own.rows),
+        "charts": list(zip(_named(drawn, own.keys), images, strict=False)),
     }
 
 
-def _name(contest: Duel, series: int) -> str | None:
-    """None for a lone series that has no id."""
-    return series_name(contest.ids.row(series)) if contest.ids.width else None
-
-
-def _method(findings: Findings) -> Values:
-    question = findings.question
-    return {
-        "benchmarks": [model.name for model in question.models],
-        "scheme": question.scheme,
-        "scheme_name": type(question.scheme).__name__,
-        "alpha": question.alpha,
-        "test_needs": beyond_verbs.TEST_NEEDS,
-    }
+def _named(rows: pl.DataFrame, keys: pl.DataFrame) -> list[Values]:
+    """Each row with the name of the key at its "place". A lone series may have none."""
+    return [
+        row | {"name": series_name(keys.row(row["place"])) if keys.width else None}
+        for row in rows.to_dicts()
+    ]

@@ -99,6 +99,25 @@ def test_horizon_draws_the_table():
     assert drawn(plot.horizon(scores, "MSE").axes[0].lines[0]) == [(1, 1), (2, 4), (3, 9)]
 
 
+def test_horizon_draws_compare_with_its_benchmark():
+    data = one(*range(20))
+    table = fc.predict(data, fc.CV(h=2), models=fc.Mean(window=2, name="mine"))
+    figure = plot.horizon(fc.compare(data, table, models="naive", by="h"))
+    assert legend(figure) == ["mine", "naive"] and figure.axes[0].get_ylabel() == "MAE"
+    assert list(map(drawn, figure.axes[0].lines)) == [[(1, 1.5), (2, 2.5)], [(1, 1), (2, 2)]]
+    sparse = fc.leaderboard(one(*[0, 0, 3] * 5), scheme=fc.CV(h=2), by="h")
+    assert plot.horizon(sparse).axes[0].get_ylabel() == "RMSE"
+
+
+def test_the_benchmarks_can_be_drawn():
+    names = [model.name for model in fc.benchmarks(PANEL)]
+    table = fc.predict(PANEL, fc.Holdout(2), models=fc.Mean(name="mine"))
+    figure = plot.forecast(PANEL, table, series="a", models="benchmarks")
+    assert legend(figure) == ["actual", "mine", *names]
+    figure = plot.forecast(PANEL, fc.Holdout(2), series="a", models="benchmarks", levels=())
+    assert legend(figure) == ["actual", *names]
+
+
 def test_horizon_picks_one_series():
     scores = fc.evaluate(PANEL, fc.Holdout(2), models="naive", by=["series", "h"])
     assert drawn(plot.horizon(scores, series="b").axes[0].lines[0]) == [(1, 1), (2, 1)]
@@ -110,8 +129,8 @@ def test_skill_counts_every_series_under_its_verdict():
     verdicts = pl.DataFrame(
         {
             "model": "mine",
-            "skill": [-50.0, 0.0, 0.0, 0.5, None],
-            "verdict": ["loses", "unclear", "unclear", "beats", "unclear"],
+            "skill": [-50.0, 0.0, 0.0, 0.5, None, -0.5],
+            "verdict": ["loses", "unclear", "unclear", "beats", "unclear", "untested"],
         }
     )
     (panel,) = plot.skill(verdicts).axes
@@ -119,7 +138,7 @@ def test_skill_counts_every_series_under_its_verdict():
         [(round(bar.get_center()[0], 6), bar.get_height()) for bar in bars if bar.get_height()]
         for bars in panel.containers
     ]
-    assert bars == [[(-1, 1)], [(0.5, 1)], [(0, 2)]]
+    assert bars == [[(-1, 1)], [(0.5, 1)], [(0, 2)], [(-0.5, 1)]]
     assert panel.get_title("left") == "mine (undefined in 1 series)"
 
 
@@ -225,6 +244,16 @@ def test_the_table_keeps_ids_as_text_and_saves(tmp_path):
         "drift",
         "trend",
     ]
+
+
+def test_the_table_marks_what_the_verb_ranked_by():
+    pytest.importorskip("great_tables")
+    data = one(*[0, 0, 0, 8] * 6)  # forecasting nothing has the least MAE, but not the least RMSE
+    table = pl.DataFrame({"ds": range(5, 25), "nothing": 0.0, "rate": 2.0})
+    for verb in (fc.compare, fc.leaderboard):
+        result = verb(data, table, h=1, by=[], models="naive")
+        assert [row[0] for row in Cells(plot.table(result)).marked] == ["rate"]
+    assert [row[2] for row in Cells(plot.table(fc.select(PANEL))).rows] == ["mae", "mae"]
 
 
 def test_numbers_are_readable():

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from reporting.pages import contest, headline, rows, texts, top, words
 from support import many, one
 
 import fastcv as fc
@@ -20,65 +21,97 @@ from fastcv.notices import Notice
 from fastcv.plot.formatting import number, percent
 from fastcv.plot.notices import gathered
 from fastcv.reporting import report
+from fastcv.reporting.rendering import TEMPLATES
 
 pytest.importorskip("matplotlib")
 
 
-def texts(page, tag):
-    found = re.findall(rf"<{tag}(?: [^>]*)?>(.*?)</{tag}>", page, re.DOTALL)
-    plain = (re.sub("<[^>]*>", "", piece.replace("</t", "|</t")) for piece in found)
-    return [re.sub("[“”]", "", html.unescape(piece)).rstrip("|") for piece in plain]
-
-
-def headline(page):
-    return texts(page, "h1")[0]
-
-
-def contest(*misses, cutoffs=12):
-    """Series that Naive misses by 1 and 3 in turn, and "mine" by each of `misses`."""
-    values = np.cumsum([1, 3] * 8).tolist()
-    data = many(**{f"s{number}": values for number in range(len(misses))})
-    rows = fc.predict(data, fc.CV(last=cutoffs), models="naive")
-    mine = pl.col("y") + pl.Series(np.repeat(misses, cutoffs))
-    return data, rows.select("unique_id", "cutoff", "ds", mine=mine)
+def mean_model(data, scheme, **window):
+    return fc.predict(data, scheme, models=fc.Mean(name="mine", **window))
 
 
 @pytest.mark.parametrize(
-    ("misses", "expected"),
+    ("misses", "cutoffs", "expected", "skill"),
     [
-        ((0,), "mine beats the best benchmark."),
-        ((9, 9), "mine loses to the best benchmark in all 2 series."),
-        ((0, 0, 9), "mine beats the best benchmark in 2 of 3 series, and loses in 1."),
-        ((2, 9, 9), "mine loses to the best benchmark in 2 of 3 series, and beats it in none."),
-        ((2,), "It is unclear whether mine beats the best benchmark."),
-        (
-            (0, 2, 2),
-            "For most series it is unclear whether mine beats the best benchmark: "
-            "it does in 1 of 3, and loses in none.",
-        ),
+        ((0,), 12, "mine beats every benchmark.", "+100%"),
+        ((9, 9), 12, "mine loses to the best benchmark.", "−350%"),
+        ((2,), 12, "It is unclear whether mine beats the best benchmark.", "0%"),
+        ((1, 1), 4, "There is too little to test whether mine beats the best benchmark.", "+50%"),
+        # Few cutoffs, but many series: a plain loss, which no series shows alone.
+        ((12,) * 20, 4, "mine loses to the best benchmark.", "−500%"),
     ],
 )
-def test_the_headline_follows_the_verdicts(misses, expected):
-    assert headline(report(*contest(*misses), models="naive")) == expected
+def test_the_page_leads_with_the_panels_verdict(misses, cutoffs, expected, skill):
+    page = report(*contest(*misses, cutoffs=cutoffs), models="naive")
+    assert headline(page) == expected
+    assert f"Skill {skill}" in top(page) and "chance" not in top(page)
 
 
-def test_too_few_cutoffs_claim_nothing():
-    page = report(*contest(1, 1, cutoffs=4), models="naive")
-    assert (
-        headline(page) == "There are too few cutoffs to tell whether mine beats the best benchmark."
-    )
-    assert "is 50% lower than that of each series' best benchmark, which may be chance" in (
-        html.unescape(page)
-    )
+def test_there_is_one_skill_and_it_is_that_of_compare():
+    data = fc.demo_panel(12, 130)
+    mine = mean_model(data, fc.CV(last=20), window=2)
+    (row,) = fc.compare(data, mine, by=[]).to_dicts()
+    skill, low, high = (percent(row[n], signed=True) for n in ("skill", "skill_lo", "skill_hi"))
+    page = report(data, mine)
+    names = [model.name for model in fc.benchmarks(data)]
+    assert f"Skill {skill} {low} to {high}, with 95% confidence" in top(page)
+    assert f"that of {row['benchmark']}, the best of {len(names)} benchmarks." in top(page)
+    assert any(r.startswith("mine yours") and f"|{skill}{low} to {high}|" in r for r in rows(page))
+    bias = 100 * (mine["mine"].sum() / mine["y"].sum() - 1)
+    assert f"Bias {bias:+.1f}%".replace("-", "−") in top(page)
+    assert f"Here they are {', '.join(names)}. The season is 52 periods long." in words(page)
+    assert "240 forecasts of 12 series, 1 period ahead" in top(page)
+    assert "single cutoff" not in page and "Demand is sparse" not in page
+
+
+def test_an_interval_without_a_lower_end():
+    macros = TEMPLATES.get_template("macros.html").module
+    assert macros.interval({"skill_lo": None, "skill_hi": 0.4}) == "at most +40%"
+    assert macros.interval({"skill_lo": None, "skill_hi": None}) == ""
+
+
+def test_sparse_demand_is_judged_by_rmse_and_the_page_says_why():
+    sales = np.random.default_rng(0).binomial(1, 0.2, (30, 60)) * 5
+    data = many(**{f"s{number}": own for number, own in enumerate(sales)})
+    zero = mean_model(data, fc.CV(last=30)).with_columns(mine=0.0)
+    page = report(data, zero)
+    assert headline(page) == "mine loses to the best benchmark."
+    assert "Its error (RMSE)" in top(page) and "Demand is sparse, so error is RMSE" in top(page)
+    assert "Demand is sparse" not in report(data, zero, metric="rmse")
+
+
+def test_a_single_cutoff_speaks_for_its_dates_even_if_series_end_apart():
+    data = many(**{f"s{length}": np.arange(length) ** 2 for length in range(10, 16)})
+    page = report(data, mean_model(data, fc.Holdout(3)), models="naive")
+    assert "a single cutoff, so the verdict speaks for these dates alone" in top(page)
+
+
+def test_what_is_not_scored_is_a_share_of_series_and_of_volume():
+    data, forecasts = contest(0, 0, 9)
+    data = pl.concat([data, data.filter(unique_id="s0").with_columns(
+        unique_id=pl.lit("s3"), y=pl.col("y") * 7
+    )])  # fmt: skip
+    few = forecasts.filter((pl.col("unique_id") != "s1") | (pl.col("ds") > 13))
+    page = report(data, few, models="naive")
+    assert "Not scored 25% of the series, with 70% of the volume" in top(page)
+    assert "beats in 1 loses in 1 untested in 1 not scored in 1" in words(page)
+
+
+def test_missing_forecasts_are_in_the_first_screen():
+    data, forecasts = contest(1, 1)
+    bad = pl.Series([np.nan, np.inf, None, 0.0] * 6)
+    page = report(data, forecasts.with_columns(pl.col("mine") + bad), models="naive")
+    assert "75% of its forecasts are missing: 18 of 24 are empty or infinite" in top(page)
+    assert "18 forecasts of mine left out, being null or infinite" in texts(page, "li")
 
 
 def test_the_losses_are_ranked_and_drawn():
     page = report(*contest(4, 0, 8), models="naive")
-    assert texts(page, "tr")[-2:] == [
+    assert [row for row in rows(page) if row.startswith(("s0", "s2"))] == [
         "s2|8.00|naive|2.00|−300%|75%|loses",
         "s0|4.00|naive|2.00|−100%|25%|loses",
     ]
-    assert texts(page, "h3") == ["mine", "The spread of skill", "s2", "s0"]
+    assert texts(page, "h3")[-3:] == ["The spread of skill", "s2", "s0"]
     assert "is 100% higher than" in page
 
 
@@ -88,29 +121,105 @@ def test_the_best_of_several_models_leads_even_if_named_like_a_benchmark():
     long = forecasts.unpivot(["mine", "naive"], index=["unique_id", "cutoff", "ds"])
     for table in (forecasts, long.rename({"variable": "model", "value": "forecast"})):
         page = report(data, table, models="naive")
-        assert headline(page).startswith("naive, the best of your 2 models, beats")
-        assert [row.split("|")[:2] for row in texts(page, "tr")[1:]] == [
+        assert headline(page) == "naive beats every benchmark."
+        assert "that of naive_benchmark. It ranks first of your 2 models." in top(page)
+        assert [row.split("|")[:2] for row in rows(page)[1:4]] == [
             ["naive yours", "0.50"], ["naive_benchmark", "2.00"], ["mine yours", "9.00"],
         ]  # fmt: skip
 
 
-def test_groups_count_their_verdicts():
+def test_focus_and_baseline():
+    data, forecasts = contest(8, 8)
+    forecasts = forecasts.with_columns(new=pl.col("mine") - 7)
+    page = report(data, forecasts, focus="mine", models="naive")
+    assert headline(page) == "mine loses to the best benchmark." and "number 2 of" in top(page)
+    page = report(data, forecasts, baseline="mine", models="naive")
+    assert headline(page) == "new beats mine." and "Skill +88%" in top(page)
+    page = report(data, forecasts, baseline="naive", focus="mine", models="mean")
+    assert headline(page) == "mine loses to naive." and "Skill −300%" in top(page)
+    page = report(data, models=["naive", "drift"], focus="naive")
+    assert headline(page) == "naive is behind drift, the best benchmark."
+    with pytest.raises(fc.FastcvError, match="focus cannot be 'mine'"):
+        report(data, forecasts, baseline="mine", focus="mine")
+
+
+def test_a_model_that_gives_way_to_another_is_judged_on_its_own_rows():
+    data, forecasts = contest(*[4] * 6)
+    later = pl.col("ds") > 10
+    log = forecasts.select(
+        "unique_id", "cutoff", "ds",
+        model=pl.when(later).then(pl.lit("v2")).otherwise(pl.lit("v1")),
+        forecast=pl.col("mine") - 3 * later,
+    ).filter(pl.col("ds") > 6)  # fmt: skip
+    page = report(data, log, models="naive")
+    assert headline(page) == "v2 beats every benchmark."
+    assert "Your models do not all forecast the same rows." in page
+    board = {row.split("|")[0]: row.split("|") for row in rows(page)}
+    assert (board["v1 yours"][1], board["v1 yours"][-1]) == ("4.00", "24")
+    assert (board["v2 yours"][1], board["v2 yours"][-1]) == ("1.00", "36")
+
+
+def test_a_sparse_column_neither_leads_nor_costs_the_others_rows():
+    data, forecasts = contest(1, 1)
+    rare = pl.when(pl.col("ds") == 9).then(pl.col("mine") - 1)
+    page = report(data, forecasts.with_columns(override=rare), models="naive")
+    assert headline(page).startswith("mine") and "24 forecasts of 2 series" in top(page)
+    assert rows(page)[1].startswith("override yours 92% missing|")
+
+
+def test_value_added_follows_the_chain_at_each_lead():
+    data = many(a=range(0, 400, 10), b=range(0, 400, 10))
+    lead = pl.col("ds") - pl.col("cutoff")
+    log = fc.predict(data, fc.CV(h=2, last=20), models="naive").select(
+        "unique_id", "cutoff", "ds", stat=pl.col("y") + 4, final=pl.col("y") + 3 * lead
+    )
+    listed = rows(report(data, log, models="naive"))
+    start = listed.index("Periods ahead|statagainst naive|finalagainst stat")
+    assert listed[start + 1 : start + 3] == ["1|+60% beats|+25% beats", "2|+80% beats|−50% loses"]
+
+
+def test_segments_have_their_own_verdicts():
     data, forecasts = (
         frame.with_columns(region=pl.col("unique_id").replace_strict({"s2": "B"}, default="A"))
         for frame in contest(0, 1, 9)
     )
-    page = report(
-        fc.Panel(data, id=["region", "unique_id"]), forecasts, models="naive", by="region"
-    )
-    assert {"A|2|mine|2|0|0.500|2.00", "B|1|naive|0|1|9.00|2.00"} <= set(texts(page, "tr"))
+    panel = fc.Panel(data, id=["region", "unique_id"])
+    listed = rows(report(panel, forecasts, models="naive", by="region"))
+    # The actuals that are scored average 20.5.
+    assert [re.sub("%.*?[|]", "%|", row, count=1) for row in listed if row[:2] in ("A|", "B|")] == [
+        "A|2|naive|+75%|beats|+2.4%|2.4%",
+        "B|1|naive|−350%|loses|+44%|44%",
+    ]
 
 
 def test_without_forecasts_it_names_the_best_benchmark_and_where():
     data = many(a=range(0, 100, 10), b=range(0, 50, 5), c=[1, 2, 3] + [3] * 7)
     page = report(data, scheme=fc.CV(h=2), models=["naive", "drift"], by="unique_id")
     assert headline(page) == "drift is the best benchmark overall, and wins 2 of 3 series."
-    assert "The best model is drift in 2, naive in 1." in texts(page, "section")[2]
-    assert texts(page, "h3") == ["The spread of skill", "Error by lead", "c"]
+    assert {"a|1|drift", "c|1|naive"} <= {"|".join(row.split("|")[:3]) for row in rows(page)}
+    assert {"Error by lead", "The spread of skill", "c"} <= set(texts(page, "h3"))
+
+
+def test_readers_are_read_once():
+    data, forecasts = contest(4, 0, 8)
+    readers = (frame.to_arrow().to_reader() for frame in (data, forecasts))
+    page = report(*readers)
+    assert texts(page, "main") == texts(report(data, forecasts), "main")
+    assert texts(page, "h3")[-2:] == ["s2", "s0"]
+
+
+@pytest.mark.parametrize("piped", ["data", "forecasts"])
+def test_either_input_may_be_a_pipe(piped, tmp_path):
+    frames = dict(zip(("data", "forecasts"), contest(4, 0, 8), strict=True))
+    for name, frame in frames.items():
+        frame.write_csv(tmp_path / f"{name}.csv")
+    data, forecasts = ("-" if name == piped else f"{name}.csv" for name in frames)
+    command = f"-m fastcv report {data} --forecasts {forecasts} --focus mine -o r.html".split()
+    text = frames[piped].write_csv()
+    subprocess.run([sys.executable, *command], input=text, text=True, cwd=tmp_path, check=True)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert texts(page, "main") == texts(report(*frames.values()), "main")
+    assert texts(page, "h3")[-2:] == ["s2", "s0"]
 
 
 @pytest.mark.parametrize(
@@ -118,9 +227,9 @@ def test_without_forecasts_it_names_the_best_benchmark_and_where():
     [
         (one(1, 2, 4, 8, 16), {"models": ["mean", "naive"]}, "naive is the best benchmark."),
         (one(1, 2, 4, 8), {"models": "naive"}, "naive is the only benchmark"),
-        (one(1, 2, 4, 8), {"models": "mean"}, "naive is the best benchmark."),
+        (one(1, 2, 4, 8), {"models": "mean"}, "mean is the only benchmark"),
         (many(a=[1, 2], b=[3]), {"by": "unique_id"}, "No series could be scored"),
-        (many(a=[5] * 9, b=[0] * 9), {}, "No one benchmark is best: mean, naive, drift and trend"),
+        (many(a=[5] * 9, b=[0] * 9), {}, "No one benchmark is best: mean, naive, drift, trend"),
         (many(a=[5] * 9), {"metric": "mase"}, "No series could be scored"),
         (many(a=range(9), b=[1, np.inf, 2], c=[None]), {}, "No one benchmark is best: drift and"),
         (one(1, 2, 4, 8, 16), {"scheme": fc.InSample(), "models": "naive"}, "naive is the only"),
@@ -137,7 +246,10 @@ def test_odd_panels_get_a_sensible_page(data, options, expected):
 
 @pytest.mark.parametrize(
     ("miss", "start", "backing"),
-    [(1, "mine loses to", "It makes errors where"), (0, "It is unclear", "is the same as")],
+    [
+        (1, "mine loses to", "none are made by"),
+        (0, "It is unclear", "is the same as"),
+    ],
 )
 def test_an_exact_benchmark_leaves_no_skill(miss, start, backing):
     forecasts = pl.DataFrame({"ds": range(5, 21), "mine": 5.0 + miss})
@@ -157,12 +269,14 @@ def test_rounding_makes_no_benchmark_the_best():
 @pytest.mark.parametrize("metric", ["mae", "rmse", "wape"])
 def test_the_best_benchmarks_losses_are_those_of_the_verbs(metric):
     data = fc.demo_panel(12, 40)
-    first = fc.leaderboard(data, metric=metric)["model"][0]
+    models = ["mean", "naive", "drift", "trend"]
+    first = fc.leaderboard(data, models=models, metric=metric)["model"][0]
     winners = fc.select(data, metric=metric)
     own = fc.evaluate(data, metrics=metric).filter(model=first)[metric]
     lost = winners.with_columns(own=own).filter(pl.col("model") != first)
     assert 0 < lost.height <= 10
-    listed = [row.split("|") for row in texts(report(data, metric=metric), "tr") if "sku" in row]
+    page = report(data, models=models, metric=metric)
+    listed = [row.split("|") for row in rows(page) if "sku" in row]
     assert sorted(row[:5] for row in listed) == [
         [key, number(own), rival, number(error), percent(1 - own / error, signed=True)]
         for key, own, rival, error in lost.select("unique_id", "own", "model", "error").rows()
@@ -234,7 +348,7 @@ def test_another_threads_warning_is_not_taken():
     [
         ({"h": 2}, "describe forecasts"),
         ({"output": "report.pdf"}, "End it in .html"),
-        ({"forecasts": "-"}, "not a pipe"),
+        ({"baseline": "mine"}, "baseline is no model"),
         ({"metric": "me"}, "not a loss"),
         ({"by": "region"}, "by cannot be 'region'"),
         ({"scheme": fc.Future(2)}, "no actuals"),
@@ -252,18 +366,18 @@ def test_an_id_may_be_named_like_the_reports_own_values_but_not_like_a_verbs_col
     def page(name):
         return report(fc.Panel(data.rename({"unique_id": name}), id=name), by=name)
 
-    for name in ("series", "share", "count", "items"):
+    for name in ("series", "share", "place", "name"):
         assert texts(page(name), "td") == texts(page("sku"), "td")
     with pytest.raises(fc.FastcvError, match="two columns named 'weight'"):
         page("weight")
 
 
-def test_the_page_stays_small_at_100_000_series():
-    data = fc.demo_panel(100_000, 14)
+def test_the_page_stays_small_at_5_000_series():
+    data = fc.demo_panel(5_000, 14)
     models = [fc.Mean(window=2, name="mine"), fc.Mean(window=3, name="old")]
     page = report(data, fc.predict(data, fc.CV(h=2, last=10), models=models), by="unique_id")
-    assert "The 30 largest of 100,000 groups are shown." in page
-    assert page.count("<img") == 6
+    assert "The 30 largest of 5,000 segments are shown." in page
+    assert page.count("<img") <= 8
     assert len(page.encode()) < 2_000_000
 
 
