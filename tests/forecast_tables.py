@@ -154,3 +154,15 @@ def expected(layout):
 
 
 METRICS = ["mae", "wql", "coverage_80"]
+
+
+def like_chronos(seen):
+    """Four weeks from each series' last value, in the columns of Chronos' `predict_df`."""
+    last = seen.group_by("item_id").last().join(pl.DataFrame({"lead": [1, 2, 3, 4]}), how="cross")
+    return last.select(
+        "item_id",
+        (pl.col("ds") + pl.duration(weeks="lead")).cast(pl.Datetime("ns")),
+        target_name=pl.lit("y"),
+        predictions=pl.col("y").cast(pl.Float32),
+        **{str(p): (pl.col("y") * (0.75 + p / 2)).cast(pl.Float32) for p in DECILES},
+    )

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from forecast_tables import like_chronos
 
 import fastcv as fc
 from fastcv.cli.parser import make_parser
@@ -29,6 +30,8 @@ def test_examples_and_links(page, tmp_path, monkeypatch, capsys):
     for language, code, shown in BLOCK.findall(text):
         if language == "sh" and code.startswith("fastcv"):
             subprocess.run(["bash", "-ec", code], check=True)
+        elif "from chronos import" in code:  # a download, so a look-alike takes its place
+            names["forecast"] = like_chronos
         elif language == "python" and not re.search("pyspark|dask", code):  # their tests run those
             exec(code, names)
             printed = capsys.readouterr().out
