@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from fastcv.columns.arrays import as_polars
@@ -45,7 +46,9 @@ class Contents:
         self.rows += others.height
 
     def _observe_first(self, frame: pl.DataFrame) -> None:
-        self.head, keys = frame.head(HEAD_ROWS), self.keys.roles
+        # A copy, as a slice would hold on to the whole batch.
+        self.head = frame if frame.height <= HEAD_ROWS else frame[np.arange(HEAD_ROWS)]
+        keys = self.keys.roles
         for column in (column for column in frame if column.name not in keys):
             if isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_numeric():
                 if (filled := column.is_not_null()).any():

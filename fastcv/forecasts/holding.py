@@ -8,11 +8,13 @@ import polars as pl
 
 from fastcv.columns.grouping import edges_of
 from fastcv.columns.lookup import series_numbers
+from fastcv.errors import FastcvError, Offence
 from fastcv.forecasts.contents import Contents
 from fastcv.forecasts.grid_check import GridCheck
 from fastcv.forecasts.layout import layout_of
 from fastcv.forecasts.matching import note_unknown_series
 from fastcv.forecasts.patterns import Role
+from fastcv.forecasts.reading import OpenSource
 from fastcv.forecasts.rows import CODES, ForecastRows, elements
 from fastcv.forecasts.stated import Stated
 from fastcv.forecasts.table import Forecasts
@@ -109,14 +111,28 @@ def hold(
     forecasts: Forecasts, panel: Panel, runtime: Runtime
 ) -> ForecastsInMemory | ForecastsOnDisk:
     source = forecasts.reader.open(forecasts.stated, panel.settled_reading)
-    found, contents = source.read(runtime), Contents(source.keys, source.format)
-    held: ForecastsInMemory | ForecastsOnDisk
-    if isinstance(found, Batches):
-        with runtime.stage(found.rows, "forecasts read"):
-            held = ForecastsOnDisk(found.tables, contents, forecasts.stated, panel, runtime)
-    elif panel.in_memory:
-        held = ForecastsInMemory(found, contents, forecasts.stated, panel, runtime)
-    else:
-        held = ForecastsOnDisk([found], contents, forecasts.stated, panel, runtime)
+    try:
+        held = _held(source, forecasts.stated, panel, runtime)
+    except Offence as fault:
+        if fault.kind != "bad_number" or source.keys.chosen:
+            raise
+        raise FastcvError(
+            f"{fault} If it is no forecast, list the models with columns=.",
+            kind=fault.kind,
+            count=fault.count,
+            options=(*fault.options, "columns"),
+        ) from None
     held.layout.note_set_aside(runtime.notices)
     return held
+
+
+def _held(
+    source: OpenSource, stated: Stated, panel: Panel, runtime: Runtime
+) -> ForecastsInMemory | ForecastsOnDisk:
+    found, contents = source.read(runtime), Contents(source.keys, source.format)
+    if isinstance(found, Batches):
+        with runtime.stage(found.rows, "forecasts read"):
+            return ForecastsOnDisk(found.tables, contents, stated, panel, runtime)
+    if panel.in_memory:
+        return ForecastsInMemory(found, contents, stated, panel, runtime)
+    return ForecastsOnDisk([found], contents, stated, panel, runtime)

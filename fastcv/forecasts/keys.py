@@ -58,6 +58,7 @@ class Keys:
             rest=True,
             ordered=self.ordered,
             skipped=self.skipped,
+            header=set(self.header),
         )
 
 

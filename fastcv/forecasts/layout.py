@@ -187,7 +187,7 @@ def _models(lineup: Lineup) -> tuple[tuple[UserModel, ...], tuple[Unstacked, ...
         for owner, kinds in (contents.owners or {"": set()}).items():
             own = replace(model, name=stated.name or (owner if is_long else column))
             if contents.keys.row_label:
-                lineup.roles[column] = f"values of {model.name}"
+                lineup.roles[column] = f"quantiles or samples of {model.name}"
                 made = [Unstacked(column, *kind) for kind in sorted(kinds)]
                 own, unstacked = _of_rows(own.name, made), [*unstacked, *made]
             models.append(own)

@@ -25,6 +25,7 @@ class Role(StrEnum):
     ROW_SAMPLE = "sample of the row"
     ROW_NUMBER = "row number"
     COUNTER = "counter"
+    NOTE = "note"
     ACTUAL = "actual"
     COMPONENT = "component"
     FORECAST = "forecast"  # a name that tools give their one model
@@ -70,7 +71,8 @@ PATTERNS = (
     Pattern(Role.ROW_NUMBER, rf"|{UNNAMED}\d+|unnamed: \d+|__index_level_\d+__|\.\.\.\d+|index"),
     Pattern(Role.COUNTER, r"level_\d|row(_nr|_number)?|(.+[_ ])?id|version|run|seed|window|split"),
     Pattern(Role.COUNTER, r"horizon|lead|lag|step|year|quarter|month|week|day"),
-    Pattern(Role.ACTUAL, r"y|actuals?|y_true|observed|truth|target"),
+    Pattern(Role.NOTE, r"target|(comment|note|remark|reason)s?"),  # empty, they pass for numbers
+    Pattern(Role.ACTUAL, r"y|actuals?|y_true|observed|truth"),
     Pattern(Role.COMPONENT, r"(additive|multiplicative)_terms"),  # Prophet
     Pattern(Role.FORECAST, r"(point )?forecast|y_?hat|(y_)?pred|predict(ions?|ed)|\.?mean|value"),
     Pattern(Role.BOUND, rf"{_OWNER}{_SIDE}[-_ ]?{_PERCENT}%?"),  # m-lo-80, Lo 80

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fastcv.errors import FastcvError, counted
+from fastcv.errors import FastcvError, Offence, counted
 from fastcv.forecasts.contents import Contents
 from fastcv.forecasts.layout import layout_of
-from fastcv.forecasts.reading import Source
+from fastcv.forecasts.reading import OpenSource, Source
 from fastcv.forecasts.stated import Stated
 from fastcv.io.batches import Batches
 from fastcv.io.frames import is_distributed
@@ -120,10 +120,7 @@ class Forecasts:
             return f"Forecasts(not understood: {error})"
 
     def _understood(self) -> str:
-        opened = self.reader.open(self.stated, None)
-        found, contents = opened.read(Runtime()), Contents(opened.keys, opened.format)
-        for batch in found.tables if isinstance(found, Batches) else [found]:
-            contents.observe(batch)
+        contents = _surveyed(self.reader.open(self.stated, None))
         layout = layout_of(contents, self.stated, None)
         lines = [f"Forecasts({counted(contents.rows, 'row')})"]
         width = max(len(column) for column, _ in layout.roles)
@@ -131,6 +128,21 @@ class Forecasts:
         if layout.long:
             lines.append(f"  Models: {', '.join(model.name for model in layout.models)}")
         return "\n".join(lines)
+
+
+def _surveyed(source: OpenSource) -> Contents:
+    """A column of both text and numbers is passed over: only the data can tell if it is an id."""
+    keys, contents = source.keys, Contents(source.keys, source.format)
+    try:
+        found = source.read(Runtime())
+        for batch in found.tables if isinstance(found, Batches) else [found]:
+            contents.observe(batch)
+    except Offence as fault:
+        column = fault.words.get("column", "")
+        if fault.kind != "bad_number" or column in {*keys.roles, *keys.chosen, *keys.skipped}:
+            raise
+        return _surveyed(replace(source, keys=replace(keys, skipped=keys.skipped | {column})))
+    return contents
 
 
 def _several(given: Any) -> tuple[Any, ...]:

@@ -59,9 +59,12 @@ def files_within(
     from fastcv.io import files
     from fastcv.io.inputs import open_inputs
 
-    width = max(len(columns.names), _LEAST_WIDTH) + (_LIKELY_OTHERS if columns.rest else 0)
     inputs, notices = open_inputs(source, format), runtime.notices
-    rows, size = files.estimated_rows(inputs), batch_rows(width, runtime)
+    rows, width = files.estimated_rows(inputs), max(len(columns.names), _LEAST_WIDTH)
+    if columns.rest:  # a row may have hundreds of samples, as columns or as a list
+        floats = files.stored_bytes(inputs) // max(8 * rows, 1)
+        width = max(width + _LIKELY_OTHERS, len(columns.header - columns.skipped), floats)
+    size = batch_rows(width, runtime)
     if rows <= whole_rows(width, runtime) and files.stored_bytes(inputs) <= runtime.room / _COPIES:
         return read_table(files.read_files(inputs, columns, format, notices), columns, format)
     pieces = files.file_batches(inputs, columns, format, _piece_rows(size), notices)

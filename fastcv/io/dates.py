@@ -120,6 +120,9 @@ def settle_times(labels: Mapping[str, pl.Series], format: Format) -> dict[str, T
         else:
             fix = _fix(format, numbers=stamps.dtype.is_temporal())
             readings[name] = TimeReading(distinct, stamps, fix)
+    iso = [name for name, text in dated.items() if text.str.contains(r"^\d{4}-\d\d-\d\d").all()]
+    if 0 < len(iso) < len(dated):  # as a system's own timestamps are, beside months or local dates
+        readings |= settle_times({name: dated.pop(name) for name in iso}, Format())
     if dated:
         distinct = pl.concat(dated.values()).unique().sort()
         stamps = dates_if_midnight(_read_stamps(distinct, format, next(iter(dated))))

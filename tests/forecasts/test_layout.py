@@ -85,6 +85,10 @@ def test_a_column_that_is_not_chosen_is_not_read(tmp_path):
     (tmp_path / "f.csv").write_text("Unique ID,DS,plan,remark\na,2,4,12\na,3,5,see above\n")
     forecasts = fc.Forecasts(tmp_path / "f.csv", h=1, columns="PLAN")
     assert fc.score(DATA, forecasts)["model", "mae"].rows() == [("plan", 2)]
+    forecasts = fc.Forecasts(tmp_path / "f.csv", h=1)
+    assert "not numbers" in repr(forecasts)
+    with pytest.raises(fc.FastcvError, match=r"'remark'.*columns="):
+        fc.score(DATA, forecasts)
 
 
 def test_ids_go_by_the_order_of_the_data_or_else_by_name():
