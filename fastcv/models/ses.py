@@ -4,18 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastcv.jit import Floats, Struct, helper, inline, kernel
-from fastcv.jit.buffers import rounded_up
-from fastcv.jit.vectors import LANES, fma, least, load, ramp, splat, store, where
+from fastcv.jit import Struct, helper, inline, kernel
+from fastcv.models.alpha_race import Race, new_race, run_race, start_race
 from fastcv.models.base import Coefficient, check_weight
 from fastcv.models.lines.fitted import LineEstimates
 from fastcv.models.lines.model import ClosedForm, shared_scan
 from fastcv.models.lines.scan import LineRows, Scan, new_lines
 from fastcv.models.protocol import Workspace
 from fastcv.models.tiles import Tile, carry_over
-
-GRID = 100  # alpha is one of 0.01, 0.02, ..., 1
-_PLACES = rounded_up(GRID)
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ class SES(ClosedForm):
 
     @property
     def cost(self) -> float:
-        return 10.0 if self.alpha is None else 1.0
+        return 7.0 if self.alpha is None else 1.0
 
     def scan(self, workspace: Workspace) -> Scan:
         return shared_scan(ses_scan, workspace, self.alpha)
@@ -54,19 +50,10 @@ class SES(ClosedForm):
         return 2 if self.alpha is None else 1
 
 
-class AlphaGrid(Struct):
-    """Every alpha of the grid, side by side."""
-
-    inertia: Floats  # 1 - alpha
-    level: Floats
-    squares: Floats  # of its one-step errors so far
-    best: int
-
-
 class Smoothing(Struct):
     rows: LineRows
     alpha: float
-    grid: AlphaGrid
+    race: Race
     series_serial: int  # of the series that `alpha` was chosen for
     intervals: bool
 
@@ -76,8 +63,7 @@ def ses_scan(workspace: Workspace, alpha: float | None) -> Scan:
     state = Smoothing(rows=lines.rows, alpha=alpha or 0.0, intervals=workspace.intervals)
     fill = _with_given_alpha
     if alpha is None:
-        state.grid = AlphaGrid.with_buffers(_PLACES)
-        state.grid.inertia[:GRID] = 1 - np.arange(1, GRID + 1) / GRID
+        state.race = new_race(workspace.periods)
         fill = _with_final_alpha if workspace.in_sample else _with_best_alpha
     return Scan(fill=fill.bound(state), lines=lines)
 
@@ -113,32 +99,6 @@ def _smooth_tile(tile: Tile, state: Smoothing) -> None:
         rows.value[t], rows.growth[t] = level, alpha * alpha
 
 
-@inline
-def _reset(grid: AlphaGrid) -> None:
-    for k in range(0, _PLACES, LANES):
-        store(grid.level, k, 0.0)
-        store(grid.squares, k, where(ramp(k) < GRID, 0.0, np.inf))
-    grid.best = 0
-
-
-@inline
-def _race(grid: AlphaGrid, value: float) -> None:
-    """Move every alpha on by one value. The best stays so until another has less squared error."""
-    lowest = splat(np.inf)
-    for k in range(0, _PLACES, LANES):
-        behind = load(grid.level, k) - value
-        store(grid.level, k, fma(load(grid.inertia, k), behind, value))
-        squares = fma(behind, behind, load(grid.squares, k))
-        store(grid.squares, k, squares)
-        lowest = where(squares < lowest, squares, lowest)
-    to_match = least(lowest)
-    if grid.squares[grid.best] > to_match:
-        earliest = splat(GRID - 1)
-        for k in range(_PLACES - LANES, -1, -LANES):
-            earliest = where(load(grid.squares, k) == to_match, ramp(k), earliest)
-        grid.best = int(least(earliest))
-
-
 @kernel
 def _with_given_alpha(tile: Tile, state: Smoothing) -> None:
     _smooth_tile(tile, state)
@@ -148,23 +108,27 @@ def _with_given_alpha(tile: Tile, state: Smoothing) -> None:
 def _with_best_alpha(tile: Tile, state: Smoothing) -> None:
     """At each position, the alpha that has been best so far."""
     _open_tile(tile, state)
-    y, grid, rows = tile.near.shifted, state.grid, state.rows
+    y, race, rows = tile.series.y, state.race, state.rows
     if tile.begin == 0:
-        _reset(grid)
+        start_race(race)
+    place = run_race(race, y + tile.begin, tile.end - tile.begin, y[0])
+    level = rows.value[tile.begin - 1]
     for t in range(tile.begin, tile.end):
         if y[t] == y[t]:
-            _race(grid, y[t])
-        rows.value[t], rows.growth[t] = grid.level[grid.best], ((grid.best + 1) / GRID) ** 2
+            level, state.alpha = race.best_level[place], race.best_alpha[place]
+            place += 1
+        rows.value[t], rows.growth[t] = level, state.alpha * state.alpha
 
 
 @kernel
 def _with_final_alpha(tile: Tile, state: Smoothing) -> None:
     """In sample: one alpha, the best over the whole series."""
-    series, y = tile.series, tile.series.y
+    series, race = tile.series, state.race
     if state.series_serial != series.serial:
-        _reset(state.grid)
-        for t in range(series.length):
-            if y[t] == y[t]:
-                _race(state.grid, y[t] - y[0])
-        state.series_serial, state.alpha = series.serial, (state.grid.best + 1) / GRID
+        start_race(race)
+        for begin in range(0, series.length, tile.span):
+            length = min(tile.span, series.length - begin)
+            if run_race(race, series.y + begin, length, series.y[0]) < race.count:
+                state.alpha = race.best_alpha[race.count - 1]
+        state.series_serial = series.serial
     _smooth_tile(tile, state)
