@@ -109,6 +109,8 @@ class Case:
         self.total = bool(self.twin_scheme and self.twin_scheme.get("total"))
         self.window = (self.twin_scheme or {}).get("window")
         self.metrics = POINT + SPREAD * (self.twin_scheme is not None)
+        if any(model.has_intervals and not model.has_variance for model in self.models):
+            self.metrics = [name for name in self.metrics if name != "crps"]  # the twin's is normal
         self.levels = [80, 95]
         self.scale = fc.Scale(int(rng.choice([1, 1, 4])), str(rng.choice(["series", "window"])))
         frames = [

@@ -6,7 +6,7 @@ it. They are not yet normalised, so only one of them changes from a position to 
 
 import numpy as np
 
-from fastcv.jit import Bound, Floats, Struct, helper, inline, kernel, move_buffers
+from fastcv.jit import Bound, Bytes, Floats, Struct, helper, inline, kernel, move_buffers
 from fastcv.jit.buffers import padded, rounded_up
 from fastcv.jit.vectors import (
     LANES,
@@ -58,6 +58,7 @@ class Indices(Struct):
     series_serial: int
     first_not_positive: int  # a position, or the series' length
     first_negative: int
+    stop: Bytes
 
 
 def shared_indices(workspace: Workspace, period: int) -> Bound:
@@ -67,7 +68,8 @@ def shared_indices(workspace: Workspace, period: int) -> Bound:
         halo = rounded_up(2 * period + LANES)
         rows = SeasonRows.with_buffers(padded(halo + workspace.longest))
         rows.shifted[:halo] = np.nan
-        workspace.shared[key] = _find_indices.bound(Indices(period=period, halo=halo, rows=rows))
+        indices = Indices(period=period, halo=halo, rows=rows, stop=workspace.stop)
+        workspace.shared[key] = _find_indices.bound(indices)
     return workspace.shared[key]
 
 
@@ -100,7 +102,9 @@ def adjustment_rows(indices: Indices, lead: int) -> tuple[Floats, Floats]:
 
 
 @inline
-def adjustments(indices: Indices, tile: Tile, rows: tuple[Floats, Floats], k: int) -> Vec:
+def adjustments(
+    indices: Indices, tile: Tile, rows: tuple[Floats, Floats], k: int
+) -> tuple[Vec, Vec]:
     """`adjustment` for the tile's cutoffs from the `k`-th on."""
     form = at_cutoffs(tile, indices.rows.form, k)
     factor = where(form == MULTIPLIED, at_cutoffs(tile, rows[0], k), 1.0)
@@ -194,6 +198,8 @@ def _test(series: Series, indices: Indices, ready: int) -> None:
     for t in range(0, length, LANES):
         store(rows.spare, t, 0.0)
     for lag in range(1, indices.period + 1):  # each adds the lag before it to `limit`
+        if indices.stop[0]:
+            break
         if series.complete:
             _correlate(rows, length, lag, True)
         else:

@@ -128,6 +128,8 @@ def _fit_lines(tile: Tile, state: ThetaLines) -> None:
         # With fewer cutoffs than seasons, starting again at each is the less work.
         state.seasonal.corrects = state.can_correct and tile.series.cutoff_count >= indices.period
     for k in range(tile.count):
+        if indices.stop[0]:
+            return
         cutoff = tile_cutoff(tile, k)
         form = int(indices.rows.form[cutoff])
         if form != PLAIN:
