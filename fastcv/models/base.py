@@ -12,6 +12,7 @@ from fastcv.errors import FastcvError
 from fastcv.models.protocol import Forecaster, Workspace
 
 LABELLED = {"labelled": True}  # metadata of an argument whose name is part of the model's name
+HELD = ("model", "models")  # the names of the arguments that are models
 
 
 class Coefficient(NamedTuple):
@@ -107,7 +108,12 @@ class Model:
 
     def specs(self, estimates: Any) -> Sequence[str | None] | str:
         """The fitted form of each series as text, or one text for all."""
-        shown = [f"{f.name}={getattr(self, f.name)}" for f in self._given_arguments()]
+        return self.as_call()
+
+    def as_call(self, *held: str) -> str:
+        """With the arguments that were given. `held` is the text of those that are models."""
+        own = [f.name for f in self._given_arguments() if f.name not in HELD]
+        shown = [*held, *(f"{name}={getattr(self, name)}" for name in own)]
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def coefficients(self, estimates: Any) -> dict[str, Coefficient]:

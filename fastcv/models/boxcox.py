@@ -89,6 +89,9 @@ class BoxCox(Holder):
     def estimates(self, forecaster: Forecaster) -> Any:
         return self.model.estimates(forecaster.rehearse.state.inner)
 
+    def specs(self, estimates: Any) -> Sequence[str | None] | str:
+        return self.specs_around(self.model.specs(estimates))
+
     def coefficients(self, estimates: Any) -> dict[str, Coefficient]:
         return self.model.coefficients(estimates)
 

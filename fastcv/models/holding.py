@@ -48,6 +48,15 @@ class Holder(Model):
     def cost(self) -> float:
         return 1 + sum(model.cost for model in self.held)
 
+    def as_call(self, *held: str) -> str:
+        return super().as_call(*held or [model.as_call() for model in self.held])
+
+    def specs_around(self, inner: Sequence[str | None] | str) -> Sequence[str | None] | str:
+        """Its `specs`, from those of the one model that it holds."""
+        if isinstance(inner, str):
+            return self.as_call(inner)
+        return [spec and self.as_call(spec) for spec in inner]
+
 
 def held_model(holder: Model, model: Any) -> Model:
     """An argument that must be a model, or its spelling."""

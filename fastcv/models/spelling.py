@@ -7,7 +7,8 @@ from dataclasses import fields
 from typing import Any
 
 from fastcv.errors import FastcvError
-from fastcv.models import REGISTRY, Model
+from fastcv.models import REGISTRY
+from fastcv.models.base import HELD, Model
 
 _HOLDER = re.compile(r"([^:(]*)\((.*)\)\s*(?::(.*))?")
 
@@ -17,15 +18,17 @@ def parse_model(text: str) -> Model:
     (family, _, listed), inside = text.partition(":"), ""
     if holder := _HOLDER.fullmatch(text):
         family, inside, listed = holder.groups("")
+    elif "(" in family:
+        raise FastcvError(f"Cannot read the brackets of {text!r}. Write it like 'best(naive,ses)'.")
     kind = REGISTRY.get(family.strip().lower())
     if kind is None:
         raise FastcvError(f"Unknown model {family!r}. Choose from {', '.join(REGISTRY)}.")
     names = [field.name for field in fields(kind) if field.init]
-    holds = "model" in names or "models" in names
+    holds = any(name in HELD for name in names)
     with contextlib.suppress(TypeError):
         if holds or not inside:
             return kind(*map(parse_model, _held_spellings(inside)), **_arguments(listed))
-    valid = ", ".join(f"{name}=" for name in names[::-1] if name not in ("model", "models"))
+    valid = ", ".join(f"{name}=" for name in names[::-1] if name not in HELD)
     form = f"{family}(naive):" if holds else f"{family}:"
     raise FastcvError(f"Cannot read the model {text!r}. Its arguments are {valid}, after {form!r}.")
 

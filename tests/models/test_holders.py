@@ -42,6 +42,7 @@ def test_spellings_and_names(spelling, model, name):
         ("best(naive,nave)", "'nave'"),
         ("boxcox(naive):lam=nan", "lam must"),
         ("boxcox(croston):bias_adjust=true", "needs a variance"),
+        ("best(naive", "brackets"),
         ("best:metric=mape", "rmse"),
     ],
 )
@@ -81,6 +82,16 @@ def test_describe_counts_the_indices_and_gives_no_likelihood_that_does_not_compa
     assert found["r2"].null_count() == 0
     with pytest.raises(fc.FastcvError, match="no likelihood"):
         fc.select(SEASONAL, models=models, metric="aic")
+
+
+def test_describe_shows_what_is_held():
+    models = ["naive2:period=4", "best(mean,adjusted(ses):period=2)", "boxcox(ets:spec=ANN):lam=1"]
+    inner = fc.describe(SEASONAL, models="ets:spec=ANN")["spec"].item()
+    assert fc.describe(SEASONAL, models=models)["spec"].to_list() == [
+        "Naive2(period=4)",
+        "Best(Mean(), Adjusted(SES(), period=2))",
+        f"BoxCox({inner}, lam=1)",
+    ]
 
 
 def test_picking_winners_earns_less_than_select_shows():

@@ -87,6 +87,9 @@ class Adjusted(Holder):
         inner = self.model.estimates(state.inner)
         return AdjustedEstimates(inner, state.cycle.estimates, inner.sigma2, inner.freedom)
 
+    def specs(self, estimates: AdjustedEstimates) -> Sequence[str | None] | str:
+        return self.specs_around(self.model.specs(estimates.inner))
+
     def coefficients(self, estimates: AdjustedEstimates) -> dict[str, Coefficient]:
         return self.model.coefficients(estimates.inner) | season_terms(estimates.seasons)
 
@@ -114,3 +117,6 @@ class Naive2(Adjusted):
 
     model: Model = field(default=Naive(), init=False, repr=False)
     period: int = 1
+
+    def as_call(self, *held: str) -> str:
+        return Model.as_call(self)  # its model goes without saying
