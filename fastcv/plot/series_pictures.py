@@ -116,7 +116,9 @@ def forecast(
         if isinstance(forecasts, Scheme):
             tracks = one.predicted(forecasts, checked, np.atleast_1d(levels or ()).tolist())
         else:
-            (tracks,) = supplied_tracks(panel, Forecasts.of(forecasts, cutoff, h), key)
+            (tracks,) = supplied_tracks(
+                open_backend(panel, Forecasts.of(forecasts, cutoff, h)), key
+            )
             tracks = [track for track in tracks if track.rows.height]
             if tracks and models is not None:
                 tracks += one.alongside(tracks[0], checked)

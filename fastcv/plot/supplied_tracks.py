@@ -1,13 +1,13 @@
 """A few series' tracks, cut from a user's table of forecasts."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Unpack
 
 import numpy as np
 import polars as pl
 
-from fastcv.backends import Options, open_backend
+from fastcv.backends import Backend
 from fastcv.columns.lookup import series_numbers
 from fastcv.engine.plan import Plan
 from fastcv.engine.user_models import from_samples
@@ -16,7 +16,6 @@ from fastcv.forecasts import (
     LEAD,
     MODEL,
     BlockForecasts,
-    Forecasts,
     Layout,
     MatchedForecasts,
     UserModel,
@@ -24,25 +23,22 @@ from fastcv.forecasts import (
 from fastcv.forecasts.patterns import bound_probability
 from fastcv.notices import Notices
 from fastcv.panel.block import NO_MATCH, Block
-from fastcv.panel.panel import Panel
 from fastcv.plot.tracks import TIME, VALUE, Track, bound_names
 from fastcv.runtime import Runtime
 
+_MOST_BANDS = 4
 _PLACE = "place"  # a series' row among the keys that were asked for
 
 
-def supplied_tracks(
-    panel: Panel, forecasts: Forecasts, keys: pl.DataFrame, **options: Unpack[Options]
-) -> list[list[Track]]:
-    """For each row of `keys`, a track for each model of the table, which is read once."""
-    backend = open_backend(panel, forecasts, **options)
+def supplied_tracks(backend: Backend, keys: pl.DataFrame) -> list[list[Track]]:
+    """For each row of `keys`, a track for each model of the backend's table."""
     layout = backend.outline.layout
     assert layout is not None
     table = backend.run(ExcerptPlan(keys, layout))
 
     def track(place: int, model: UserModel) -> Track:
         rows = table.filter(pl.col(_PLACE) == place, pl.col(MODEL) == model.name)
-        return Track(model.name, rows, _levels(model), layout.in_sample)
+        return Track(model.name, rows, shown_levels(model), layout.in_sample)
 
     return [[track(place, model) for model in layout.models] for place in range(keys.height or 1)]
 
@@ -84,15 +80,17 @@ class ExcerptPlan(Plan):
         return pl.concat(frames, how="diagonal")
 
 
-def _levels(model: UserModel) -> list[float]:
-    return model.levels or ([80, 95] if model.samples else [])
+def shown_levels(model: UserModel) -> list[float]:
+    """Its own intervals, but of many only the widest and a few more, spread evenly."""
+    levels = model.levels or ([80, 95] if model.samples else [])
+    return levels[:: -math.ceil(len(levels) / _MOST_BANDS) or -1][::-1]
 
 
 def _columns(model: UserModel, rows: BlockForecasts) -> dict[str, np.ndarray]:
     """One model's forecasts and bounds, by their names in a track."""
     ends = {
         name: bound_probability(level, upper=upper)
-        for level in _levels(model)
+        for level in shown_levels(model)
         for name, upper in zip(bound_names(level), (False, True), strict=True)
     }
     if model.samples:

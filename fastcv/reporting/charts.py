@@ -11,6 +11,7 @@ import polars as pl
 from fastcv import plot
 from fastcv.forecasts import LEAD
 from fastcv.plot import canvas
+from fastcv.plot.formatting import percent
 from fastcv.plot.series_chart import draw
 from fastcv.plot.supplied_tracks import supplied_tracks
 from fastcv.plot.tracks import OneSeries, Track
@@ -38,6 +39,18 @@ def error_by_lead(standings: pl.DataFrame, models: list[str]) -> str | None:
     return _image(plot.horizon(shown, shown["metric"][0], title="", size=SIZE))
 
 
+def calibration(quantiles: list[tuple[float, float]]) -> str:
+    """Pairs of a stated share and the observed one."""
+    figure, (chart,) = canvas.new_figure(1, SIZE)
+    (ideal,) = chart.plot([0, 1], [0, 1], color=canvas.MUTED, linewidth=0.8, linestyle="--")
+    (line,) = chart.plot(*zip(*quantiles, strict=True), marker=".", **canvas.line_style(0))
+    for axis in (chart.xaxis, chart.yaxis):
+        axis.set_major_formatter(lambda share, _: percent(round(share, 9)))
+    canvas.set_axis_labels(chart, "Quantile", "Actuals at or under it")
+    canvas.add_legend(figure, [("observed", line), ("ideal", ideal)])
+    return _image(figure)
+
+
 def latest_forecasts(findings: Findings, chosen: pl.DataFrame) -> list[str]:
     """For each chosen row of the series' standings, the forecasts of the focus and of its rival."""
     question, keys = findings.question, findings.own_series.keys
@@ -45,7 +58,7 @@ def latest_forecasts(findings: Findings, chosen: pl.DataFrame) -> list[str]:
         return []  # totals are not on the scale of the series
     keys = keys[chosen["place"]] if keys.width else keys
     if question.forecasts:
-        supplied = supplied_tracks(question.inputs, question.forecasts, keys)  # type: ignore[arg-type]
+        supplied = supplied_tracks(question.inputs, keys)
     images = []
     for place, rival in enumerate(chosen["benchmark"]):
         one = OneSeries(question.panel, keys[place] if keys.width else keys)
@@ -58,7 +71,7 @@ def latest_forecasts(findings: Findings, chosen: pl.DataFrame) -> list[str]:
             own = _latest(by_name[findings.focus])
             rivals = one.alongside(own, built_in) if built_in else [_latest(by_name[rival])]
             tracks = [own, *(replace(track, levels=()) for track in rivals)]
-        images.append(_image(canvas.finish(draw(one, tracks, HISTORY, SIZE), title="", path=None)))
+        images.append(_image(draw(one, tracks, HISTORY, SIZE)))
     return images
 
 
@@ -71,4 +84,5 @@ def _latest(track: Track) -> Track:
 
 def _image(figure: Figure) -> str:
     """As an image, an SVG keeps its ids and styles to itself."""
-    return "data:image/svg+xml;base64," + base64.b64encode(canvas.rendered(figure, "svg")).decode()
+    svg = canvas.rendered(canvas.finish(figure, title="", path=None), "svg")
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

@@ -38,7 +38,7 @@ def report(
     scale: Scale = Scale(),
     by: str | Sequence[str] | None = None,
     cutoff: Any = None,
-    h: int | None = None,
+    h: int | str | None = None,
     title: str | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -49,8 +49,8 @@ def report(
 
     Args:
         data: A `Panel`, or anything that it reads with its defaults; not a Spark or Dask frame.
-        forecasts: Your forecasts, as for `compare`. The page then says whether they beat the
-            benchmarks, and where not. Without, it names the best benchmark.
+        forecasts: A table or a `Forecasts`, as for `compare`. The page then says whether they beat
+            the benchmarks, and where not. Without, it names the best benchmark.
         output: An .html file to write the page to.
         scheme: Without `forecasts`, how the benchmarks are tried. By default `CV()`.
         models: The benchmarks. By default those of `benchmarks(data)`.
@@ -77,12 +77,12 @@ def report(
     """
     require("matplotlib", "plot")
     _check_what_is_judged(forecasts, scheme, cutoff, h)
+    table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
     if output is not None:
         outputs.check_target(output, HTML_ENDINGS)
-        outputs.check_not_input(output, [*files_of(data), *files_of(forecasts)])
+        outputs.check_not_input(output, [*files_of(data), *files_of(table and table.source)])
     listed = check_models("benchmarks" if models is None else models)
     deciding = deciding_metrics(metric)
-    table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
     resources: dict[str, Any] = {"threads": threads, "memory": memory, "progress": progress}
     with gathered() as notices:
         refuse_unused(storage_options, data, table and table.source, output)
@@ -108,7 +108,7 @@ def report(
 
 
 def _check_what_is_judged(
-    forecasts: Any, scheme: Scheme | None, cutoff: Any, h: int | None
+    forecasts: Any, scheme: Scheme | None, cutoff: Any, h: int | str | None
 ) -> None:
     if forecasts is not None and scheme is not None:
         raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
@@ -143,5 +143,6 @@ def _values(findings: Findings) -> sections.Values:
         "series": sections.series(findings),
         "leaderboard": sections.leaderboard(findings),
         "leads": sections.leads(findings),
+        "calibration": sections.calibration(findings),
         "losses": sections.losses(findings),
     }

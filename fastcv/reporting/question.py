@@ -11,7 +11,7 @@ from fastcv.api.compare import compare
 from fastcv.api.evaluate import evaluate, score
 from fastcv.api.leaderboard import leaderboard
 from fastcv.backends import Backend
-from fastcv.forecasts import MODEL, Forecasts
+from fastcv.forecasts import MODEL, Forecasts, UserModel
 from fastcv.metrics import metric_named
 from fastcv.metrics.point import N
 from fastcv.metrics.scale import Scale
@@ -51,9 +51,9 @@ class Question:
     scale: Scale
 
     @property
-    def user_models(self) -> list[str]:
+    def user_models(self) -> dict[str, UserModel]:
         layout = self.inputs.outline.layout
-        return [model.name for model in layout.models] if layout else []
+        return {model.name: model for model in layout.models} if layout else {}
 
     def leaderboard(self, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
         """With the "error" that ranks the models."""

@@ -1,7 +1,8 @@
 """The values that each section's template shows."""
 
+import contextlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from fastcv.forecasts import CUTOFF, LEAD, MODEL
 from fastcv.panel.block import Block
 from fastcv.plot.formatting import numbers, series_name
 from fastcv.plot.results import is_behind
+from fastcv.plot.supplied_tracks import shown_levels
 from fastcv.reporting import charts
 from fastcv.reporting.findings import Findings
 from fastcv.reporting.question import Keyed, Question
@@ -21,6 +23,7 @@ from fastcv.reporting.question import Keyed, Question
 MOST_MODELS = 40
 MOST_GROUPS = 30
 MOST_LEADS = 13
+MOST_QUANTILES_LISTED = 4
 MOST_SIDE_BY_SIDE = 6
 MOST_LOSSES_LISTED = 10
 MOST_LOSSES_DRAWN = 3
@@ -91,7 +94,7 @@ def leads(findings: Findings) -> Values | None:
     question = replace(findings.question, metric=findings.overall["metric"])
     table = question.standings([LEAD]).drop_nulls(LEAD)
     every = table[LEAD].unique().sort()
-    chain = question.user_models[:MOST_SIDE_BY_SIDE]
+    chain = list(question.user_models)[:MOST_SIDE_BY_SIDE]
     links = [table.filter(model=name) for name in chain]
     for place, (before, name) in enumerate(itertools.pairwise(chain), 1):
         if (link := _added(question, before, name)) is not None:
@@ -109,13 +112,49 @@ def leads(findings: Findings) -> Values | None:
 
 def _added(question: Question, before: str, name: str) -> pl.DataFrame | None:
     """One of the user's models against another, by lead. None if they share no row."""
-    try:
+    with _unless("no_shared_rows"):
         link = replace(question, baseline=before).standings([LEAD]).filter(model=name)
-    except FastcvError as error:
-        if error.kind != "no_shared_rows":
-            raise
+        if link["n"].sum():
+            return link
+    return None
+
+
+def calibration(findings: Findings) -> Values | None:
+    """What was stated against what was observed, for the foremost model that has quantiles."""
+    question = findings.question
+    ranked = (question.user_models.get(name) for name in findings.foremost(MOST_MODELS))
+    model = next((one for one in ranked if one and (one.quantiles or one.samples)), None)
+    if model is None:
         return None
-    return link if link["n"].sum() else None
+
+    def observed(metric: str, levels: Sequence[float]) -> list[tuple[float, float]]:
+        names = [f"{metric}_{level:g}" for level in levels]
+        found = question.scores(model.name, [], names).rows.select(names).row(0) if names else ()
+        pairs = zip(levels, found, strict=True)
+        return [(level / 100, share) for level, share in pairs if share is not None]
+
+    # Beside a few bounds, the median may be only the point forecast standing in for one.
+    stated = [p for p in model.quantiles if p != 0.5 or len(model.quantiles) > 3]
+    quantiles = []
+    with _unless("not_normal"):  # another model's lopsided bounds cannot give these quantiles
+        quantiles = observed("below", [100 * p for p in stated] or range(10, 100, 10))
+    chart = charts.calibration(quantiles) if len(quantiles) > MOST_QUANTILES_LISTED else None
+    return {
+        "model": model.name,
+        "intervals": observed("coverage", shown_levels(model)),
+        "quantiles": [] if chart else quantiles,
+        "chart": chart,
+    }
+
+
+@contextlib.contextmanager
+def _unless(kind: str) -> Iterator[None]:
+    """For a part of the page that some inputs cannot give."""
+    try:
+        yield
+    except FastcvError as error:
+        if error.kind != kind:
+            raise
 
 
 def segments(findings: Findings, by: Sequence[str]) -> Values:
