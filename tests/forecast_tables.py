@@ -158,7 +158,9 @@ METRICS = ["mae", "wql", "coverage_80"]
 
 def like_chronos(seen):
     """Four weeks from each series' last value, in the columns of Chronos' `predict_df`."""
-    last = seen.group_by("joined_ids").last().join(pl.DataFrame({"lead": [1, 2, 3, 4]}), how="cross")
+    last = (
+        seen.group_by("joined_ids").last().join(pl.DataFrame({"lead": [1, 2, 3, 4]}), how="cross")
+    )
     return last.select(
         "joined_ids",
         (pl.col("ds") + pl.duration(weeks="lead")).cast(pl.Datetime("ns")),

@@ -122,3 +122,17 @@ def test_the_option_is_checked_and_never_ignored():
         fc.evaluate(y, **EMPIRICAL)
     with pytest.raises(fc.FastcvError, match="pinball_90"):
         fc.select(y, metric="aic", **EMPIRICAL)
+
+
+def test_quantile_metrics_read_the_empirical_quantiles():
+    y = np.random.default_rng(9).lognormal(size=60)
+    options = {"scheme": fc.CV(init=20), "models": "mean", **EMPIRICAL}
+    rows = fc.predict(y, levels=80, **options)
+    medians = [y[:n].mean() + np.sort(errors_of_mean(y[:n]))[-(n // 2)] for n in range(20, 60)]
+    found = fc.evaluate(y, metrics=["below_90", "pinball_50"], **options)
+    assert_close(found["below_90"], [(rows["y"] <= rows["mean-hi-80"]).mean()])
+    assert_close(found["pinball_50"], [abs(y[20:] - np.maximum(medians, 0)).mean()])
+
+
+def errors_of_mean(y):
+    return y[1:] - y.cumsum()[:-1] / np.arange(1, len(y))

@@ -98,3 +98,9 @@ def test_picking_winners_earns_less_than_select_shows():
     y, models = np.random.default_rng(1).normal(size=(300, 30)), ["mean", "ses:alpha=0.1", "zero"]
     hindsight = fc.select(y, models=models)["error"].mean()
     assert fc.evaluate(y, models=fc.Best(*models), by=[])["mae"].item() > 1.01 * hindsight
+
+
+def test_quantiles_of_a_power_of_one_score_as_the_normal_forecast_does():
+    metrics = ["wql", "wis", "crps", "pinball_50", "below_90", "winkler_80"]
+    found = fc.evaluate(SEASONAL, fc.CV(3), models=["mean", "boxcox(mean):lam=1"], metrics=metrics)
+    assert_close(found[metrics].row(1), found[metrics].row(0), 1e-7)
