@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fastcv.api.evaluate import evaluate, score
     from fastcv.api.leaderboard import leaderboard
     from fastcv.api.predict import predict
+    from fastcv.api.profile import profile
     from fastcv.api.select import select
     from fastcv.demo import demo_panel
     from fastcv.forecasts import Forecasts
@@ -50,8 +51,8 @@ __all__ = [
     "ARIMA", "CV", "ETS", "SES", "TSB", "Adjusted", "Average", "Best", "BoxCox", "Croston", "Drift",
     "FastcvError", "FastcvWarning", "Forecasts", "Future", "Holdout", "InSample", "Mean", "Naive",
     "Naive2", "Panel", "Scale", "Theta", "Trend", "Zero", "benchmarks", "coefficients", "compare",
-    "demo_panel", "describe", "evaluate", "leaderboard", "plot", "predict", "report", "score",
-    "select",
+    "demo_panel", "describe", "evaluate", "leaderboard", "plot", "predict", "profile", "report",
+    "score", "select",
 ]  # fmt: skip
 
 # Where the public names are. The rest are models.
@@ -67,6 +68,7 @@ _MODULES = {
     "evaluate": "api.evaluate",
     "leaderboard": "api.leaderboard",
     "predict": "api.predict",
+    "profile": "api.profile",
     "report": "reporting",
     "score": "api.evaluate",
     "select": "api.select",

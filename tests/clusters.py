@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from cluster_times import TimesOnCluster
 from forecast_tables import HISTORY, LAYOUTS
+from grouped_calls import GROUPED, PRODUCTS
 from polars.testing import assert_frame_equal
 
 import fastcv as fc
@@ -88,6 +89,11 @@ class OnCluster(TimesOnCluster):
         days = pl.date_range(date(2022, 1, 2), date(2026, 1, 2), eager=True)
         daily = pl.DataFrame({"unique_id": "sku_04x", "ds": days, "y": 1.0})
         check(CALLS["predict"], pl.concat([fc.demo_panel(30, 400), daily]))
+
+    @pytest.mark.parametrize("name", GROUPED)
+    def test_groups_and_sums(self, check, name):
+        shelved = SALES.with_columns(shelf=pl.col("unique_id").str.tail(1))
+        check(GROUPED[name], shelved, FORECASTS, gaps="zero", attributes=["shelf", PRODUCTS])
 
     def test_winners(self, check):
         check(lambda data: fc.predict(data, fc.Future(1), winners=fc.select(data)), SALES)

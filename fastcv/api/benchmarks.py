@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastcv.backends import Backend, open_backend
-from fastcv.models import DEFAULT, SES, Croston, Drift, Mean, Model, Naive, Trend
+from fastcv.models import DEFAULT, SES, Croston, Drift, Mean, Model, Naive, Naive2, Theta, Trend
 from fastcv.models.empirical.model import Empirical, with_intervals
 
 
 def benchmarks(data: Any) -> list[Model]:
     """The default `models` of `compare`, `leaderboard` and `report`.
 
-    They are Mean, Naive, Drift, Trend, SES and Croston's SBA; and, if the data has a season, the
-    seasonal forms of the first four. Any verb takes them as `models="benchmarks"`.
+    They are Mean, Naive, Drift, Trend, SES, Croston's SBA and Theta; and, if the data has a season,
+    the seasonal forms of the first four, and Naive2. Any verb takes them as `models="benchmarks"`.
 
     Args:
         data: A `Panel`, or anything that it reads with its defaults.
@@ -27,8 +27,8 @@ def benchmarks(data: Any) -> list[Model]:
 
 
 def benchmarks_for(period: int) -> list[Model]:
-    seasonal = [kind(period) for kind in (Mean, Naive, Drift, Trend)] if period > 1 else []
-    return [*DEFAULT, SES(), Croston(sba=True), *seasonal]
+    seasonal = (Mean, Naive, Drift, Trend, Naive2) if period > 1 else ()  # or Naive2 is Naive
+    return [*DEFAULT, SES(), Croston(sba=True), *(kind(period) for kind in (*seasonal, Theta))]
 
 
 @dataclass(frozen=True)

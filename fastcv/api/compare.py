@@ -17,11 +17,11 @@ from fastcv.api.contest_plan import (
     contest_scoring,
     deciding_metrics,
 )
-from fastcv.api.scoring_plan import checked_scoring, fitted_to
+from fastcv.api.scoring_plan import checked_scoring, fitted_to, groups_of
 from fastcv.backends import Options, open_backend
 from fastcv.engine import result_columns
+from fastcv.engine.date_range import DateRange
 from fastcv.engine.evidence import MISSING, Match
-from fastcv.engine.groups import Groups
 from fastcv.engine.pooling import SERIES
 from fastcv.engine.significance import benjamini_hochberg
 from fastcv.engine.standings import Contest, Standing, Standings
@@ -48,6 +48,9 @@ def compare(
     baseline: Model | str | None = None,
     metric: str | None = None,
     by: str | Sequence[str] = "series",
+    weigh_by: str | None = None,
+    since: Any = None,
+    until: Any = None,
     alpha: float = 0.05,
     scale: Scale = Scale(),
     intervals: str = "normal",
@@ -85,9 +88,10 @@ def compare(
     if models is not None and baseline is not None:
         raise FastcvError("baseline takes the place of models. Give one or the other.")
     listed = arguments.check_models("benchmarks" if models is None else models)
-    scoring = checked_scoring(CV(), listed, deciding_metrics(metric), scale, intervals)
-    backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), **options)
-    groups = Groups.parse(by, backend.outline.ids)
+    dates = DateRange(since, until)
+    scoring = checked_scoring(CV(), listed, deciding_metrics(metric), scale, dates, intervals)
+    backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), None, weigh_by, **options)
+    groups = groups_of(by, backend)
     extra = ["n_series"] * groups.pool_series + ["weight"] * bool(weights)
     arguments.check_columns(*groups.names, *_COLUMNS, *extra)
 
@@ -99,8 +103,9 @@ def compare(
     matches = tuple(Match((own,), tuple(rivals)) for own in range(len(names)) if own not in rivals)
     if not matches:
         raise FastcvError(f"The table has no model to compare with {baseline!r}, its only one.")
+    scoring = contest_scoring(scoring, groups, weigh_by, backend)
     contest = Contest(matches, groups, scoring.metrics, backend.outline.calendar)
-    return backend.run(Comparison(contest_scoring(scoring, groups), names, contest, alpha, weights))
+    return backend.run(Comparison(scoring, names, groups, contest, alpha, weights))
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ class Comparison(ContestPlan):
         n = each(lambda s: s.totals[N])
         benchmark = np.column_stack(self.benchmarks_of(standings))[kept]
         counts = {"n": n, "n_series": each(lambda s: s.totals[SERIES])}
-        if not self.contest.groups.pool_series:
+        if not self.groups.pool_series:
             del counts["n_series"]
         counts["n_missing"] = each(lambda s: s.totals[MISSING])
         numbers = {

@@ -9,7 +9,7 @@ import polars as pl
 
 from fastcv.api import arguments
 from fastcv.api.benchmarks import Benchmarks, expanded
-from fastcv.api.scoring_plan import ScoringPlan
+from fastcv.api.scoring_plan import ScoringPlan, weighed_by
 from fastcv.backends import Backend
 from fastcv.engine import result_columns
 from fastcv.engine.evidence import MISSING
@@ -17,7 +17,6 @@ from fastcv.engine.groups import Groups, families, rows_to_show
 from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.engine.standings import Contest, Standing, Standings
 from fastcv.errors import FastcvError
-from fastcv.forecasts import LEAD
 from fastcv.metrics import loss_named
 from fastcv.metrics.base import Metric
 from fastcv.metrics.point import MAE, RMSE, ZEROS, N
@@ -57,17 +56,21 @@ def contenders(models: Sequence[Model], metrics: Sequence[Metric], backend: Back
     ]
 
 
-def contest_scoring(scoring: Scoring, groups: Groups) -> Scoring:
+def contest_scoring(
+    scoring: Scoring, groups: Groups, weigh_by: str | None, backend: Backend
+) -> Scoring:
     in_sample = isinstance(scoring.scheme, InSample)
     if in_sample and groups.times:
-        raise FastcvError(f"Fitted values have no {groups.times[0]}. Leave it out of by=.")
-    return replace(
-        scoring,
+        raise FastcvError(
+            f"Fitted values are not ranked by {groups.times[0]}. Leave it out of by=."
+        )
+    scoring = replace(
+        groups.with_cells(scoring),
         models=tuple(map(with_stand_in, scoring.models)),
         other_sums=(ZEROS,),
-        by_lead=LEAD in groups.times,
-        by_cutoff=not in_sample,
+        by_cutoff=not in_sample,  # for the test over time
     )
+    return weighed_by(scoring, weigh_by, groups, backend)
 
 
 @dataclass(frozen=True)
@@ -92,19 +95,19 @@ class ContestPlan(ScoringPlan):
         return self._rows(piece) if isinstance(piece, Standings) else piece
 
     def merge(self, pieces: Iterable[Any], runtime: Runtime) -> pl.DataFrame:
-        if self.contest.groups.pool_series:
+        if self.groups.pool_series:
             return self.concluded(self._rows(self.contest.pooled(pieces)))
         return self.concluded(pl.concat(pieces, how="vertical_relaxed"))
 
     def _rows(self, standings: Standings) -> pl.DataFrame:
-        groups, keys = self.contest.groups, standings.keys
+        groups, keys = self.groups, standings.keys
         kept: Any = slice(None)
         times = [keys[name] for name in groups.times]
         if times:
             rows = np.hstack([one.totals[N] + one.totals[MISSING] for one in standings.of_match])
-            kept, times = rows_to_show(families(keys, groups.ids, standings.rows), times, rows)
+            kept, times = rows_to_show(families(keys, groups.labels, standings.rows), times, rows)
         with np.errstate(all="ignore"):
-            return self.table(standings, kept, [*(keys[n][kept] for n in groups.ids), *times])
+            return self.table(standings, kept, [*(keys[n][kept] for n in groups.labels), *times])
 
     def metric_column(self, choice: np.ndarray) -> pl.Series:
         return result_columns.labels("metric", [one.name for one in self.contest.metrics], choice)

@@ -1,23 +1,25 @@
 """`evaluate` and `score`: one table of metrics, for built-in models or for anyone's."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
 import polars as pl
 
 from fastcv.api import arguments
-from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
+from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to, groups_of, weighed_by
 from fastcv.backends import Backend, Options, open_backend
+from fastcv.columns.arrays import take
 from fastcv.engine import pooling, result_columns, sums
 from fastcv.engine.cell_groups import cell_groups
+from fastcv.engine.date_range import DateRange
 from fastcv.engine.finishing import Finisher, Scores, finish
-from fastcv.engine.groups import Groups, families, rows_to_show
+from fastcv.engine.groups import families, rows_to_show
 from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.engine.traversal import OK, TOO_SHORT
 from fastcv.errors import check_choice
-from fastcv.forecasts import CUTOFF, LEAD, Forecasts
+from fastcv.forecasts import LEAD, Forecasts
 from fastcv.metrics import metrics_named
 from fastcv.metrics.point import ZEROS, N
 from fastcv.metrics.scale import Scale
@@ -34,6 +36,9 @@ def evaluate(
     models: Models = None,
     metrics: str | Sequence[str] | None = None,
     by: str | Sequence[str] = "series",
+    weigh_by: str | None = None,
+    since: Any = None,
+    until: Any = None,
     scale: Scale = Scale(),
     intervals: str = "normal",
     **options: Unpack[Options],
@@ -45,22 +50,24 @@ def evaluate(
         scheme: Which cutoffs and leads. By default, one period ahead from every cutoff.
         models: By default Mean, Naive, Drift and Trend.
         metrics: Names such as "mae" or "coverage_95". By default, nine.
-        by: Any of "series", "h", "cutoff" and id columns; [] is the whole panel.
+        by: Any of "series", "h", "cutoff", "time", ids and attributes; [] is the whole panel.
+        weigh_by: A numeric attribute, or "volume". A pooled metric is then the weighted mean of
+            the series' own.
+        since, until: Only the targets between these dates, both included.
         scale: What scaled metrics divide by.
         intervals: Where metrics of intervals get them: "normal" from each model's formula, and
             "empirical" from its own earlier errors at the same lead.
-        options: threads, memory, progress and output, as for every verb.
+        options: sum_by, threads, memory, progress and output, as for every verb.
 
     Example:
         >>> import fastcv as fc
         >>> fc.evaluate([1, 2, 4, 7, 11], models="naive", metrics="mae").select("n", "mae").row(0)
         (2, 3.5)
     """
-    scoring = checked_scoring(
-        scheme, arguments.check_models(models), metrics_named(metrics), scale, intervals
-    )
-    backend = open_backend(data, **options)
-    return backend.run(scores_plan(scoring, by, backend))
+    checked, dates = arguments.check_models(models), DateRange(since, until)
+    scoring = checked_scoring(scheme, checked, metrics_named(metrics), scale, dates, intervals)
+    backend = open_backend(data, None, None, weigh_by, **options)
+    return backend.run(scores_plan(scoring, by, backend, weigh_by))
 
 
 def score(
@@ -69,6 +76,9 @@ def score(
     *,
     metrics: str | Sequence[str] | None = None,
     by: str | Sequence[str] = "series",
+    weigh_by: str | None = None,
+    since: Any = None,
+    until: Any = None,
     rows: str = "shared",
     scale: Scale = Scale(),
     cutoff: Any = None,
@@ -94,29 +104,26 @@ def score(
         ('mine', 1.0)
     """
     check_choice("rows", rows, ("shared", "own"))
-    scoring = checked_scoring(CV(), (), metrics_named(metrics), scale)
+    scoring = checked_scoring(CV(), (), metrics_named(metrics), scale, DateRange(since, until))
     scoring = replace(scoring, own_rows=rows == "own")
-    backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), **options)
-    return backend.run(scores_plan(scoring, by, backend))
+    backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), None, weigh_by, **options)
+    return backend.run(scores_plan(scoring, by, backend, weigh_by))
 
 
-def scores_plan(scoring: Scoring, by: str | Sequence[str], backend: Backend) -> ScoringPlan:
-    groups = Groups.parse(by, backend.outline.ids)
+def scores_plan(
+    scoring: Scoring, by: str | Sequence[str], backend: Backend, weigh_by: str | None = None
+) -> ScoringPlan:
+    groups = groups_of(by, backend)
     scoring, user_names = fitted_to(scoring, backend)
-    times = () if isinstance(scoring.scheme, InSample) else groups.times
-    scoring = replace(
-        scoring, other_sums=(ZEROS,), by_lead=LEAD in times, by_cutoff=CUTOFF in times
-    )
+    scoring = groups.with_cells(replace(scoring, other_sums=(ZEROS,)))
+    scoring = weighed_by(scoring, weigh_by, groups, backend)
     counts = ["n", "n_series"] if groups.pool_series else ["n"]
     metrics = [metric.name for metric in scoring.metrics]
     arguments.check_columns(*groups.names, "model", *counts, *metrics, "n_zero", "status")
     return (PooledScores if groups.pool_series else SeriesScores)(scoring, user_names, groups)
 
 
-@dataclass(frozen=True)
 class _ScoresPlan(ScoringPlan):
-    groups: Groups
-
     def _shown(
         self, family: np.ndarray, times: list[pl.Series], n: np.ndarray
     ) -> tuple[np.ndarray | slice, list[pl.Series]]:
@@ -146,14 +153,15 @@ class SeriesScores(_ScoresPlan):
         finisher = Finisher(scorer, self.scoring.metrics, counts=(N, ZEROS))
         status, scores = scorer.run(finisher.taker), finisher.scores()
         self.note_unscored(scorer, status, notices)
+        labels = scorer.block.labels(self.groups.labels)
         if not self.groups.times:
-            return self._table(scorer.block.keys.get_columns(), scores, status)
+            return self._table(labels, scores, status)
         series, times = self.groups.of_cells(scorer)
         kept, times = self._shown(series, times, scores[N])
         scores, status = {key: values[kept] for key, values in scores.items()}, status[series[kept]]
         if not scores[N].all():
             status[(scores[N] == 0) & (status == OK)] = TOO_SHORT
-        return self._table([*scorer.block.key_columns(series[kept]), *times], scores, status)
+        return self._table([*(take(c, series[kept]) for c in labels), *times], scores, status)
 
 
 class PooledScores(_ScoresPlan):
@@ -161,21 +169,21 @@ class PooledScores(_ScoresPlan):
 
     def take(self, scorer: BlockScorer, notices: Notices) -> dict[pooling.Scorers, sums.Sums]:
         used = [one for metric in self.scoring.metrics for one in metric.sums]
-        wanted = list(dict.fromkeys([N, ZEROS, *used]))
+        wanted = {one: scorer.sums[one] for one in (N, ZEROS, *used)}
         pooler = pooling.Pooler(scorer, wanted, cell_groups(scorer, self.groups), count_series=True)
         found, status = pooling.pool_by_scorers(scorer, pooler)
         self.note_unscored(scorer, status, notices)
         return found
 
     def merge(self, pieces: Iterable[Any], runtime: Runtime) -> pl.DataFrame:
-        ids = self.groups.ids
-        pooled = pooling.comparable(sums.merge(pieces), ids)
+        labels = self.groups.labels
+        pooled = pooling.comparable(sums.merge(pieces), labels)
         times = [pooled.keys[name] for name in self.groups.times]
-        kept, times = self._shown(families(pooled.keys, ids, len(pooled)), times, pooled[N])
+        kept, times = self._shown(families(pooled.keys, labels, len(pooled)), times, pooled[N])
         pooled = pooled.rows(np.arange(len(pooled))[kept])
         scores = pooled.totals | {one: finish(one, pooled.totals) for one in self.scoring.metrics}
         return self._table(
-            [*(pooled.keys[name] for name in ids), *times],
+            [*(pooled.keys[name] for name in labels), *times],
             scores,
             np.where(pooled[N] > 0, OK, TOO_SHORT),
             result_columns.integers("n_series", pooled[pooling.SERIES]),

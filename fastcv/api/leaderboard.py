@@ -15,16 +15,16 @@ from fastcv.api.contest_plan import (
     contest_scoring,
     deciding_metrics,
 )
-from fastcv.api.scoring_plan import checked_scoring, fitted_to
+from fastcv.api.scoring_plan import checked_scoring, fitted_to, groups_of
 from fastcv.backends import Options, open_backend
 from fastcv.engine import result_columns
+from fastcv.engine.date_range import DateRange
 from fastcv.engine.evidence import Match
 from fastcv.engine.finishing import finish
-from fastcv.engine.groups import Groups
 from fastcv.engine.pooling import SERIES
 from fastcv.engine.standings import WON, Contest, Standing, Standings
 from fastcv.errors import FastcvError, check_choice
-from fastcv.forecasts import LEAD, Forecasts
+from fastcv.forecasts import Forecasts
 from fastcv.metrics import metrics_named
 from fastcv.metrics.base import Metric
 from fastcv.metrics.point import N
@@ -49,6 +49,9 @@ def leaderboard(
     metric: str | None = None,
     metrics: str | Sequence[str] = ("mae", "rmse", "mase", "wape"),
     by: str | Sequence[str] = (),
+    weigh_by: str | None = None,
+    since: Any = None,
+    until: Any = None,
     rows: str = "shared",
     scale: Scale = Scale(),
     cutoff: Any = None,
@@ -65,7 +68,7 @@ def leaderboard(
         baseline: The model that skill is measured against, in place of the best benchmark.
         metric: What ranks the models: any loss. By default "mae", but "rmse" for sparse demand.
         metrics: Others to show.
-        by: Id columns or "h". The models are ranked in each of their groups.
+        by: The models are ranked in each of these groups.
 
     The other arguments are those of `evaluate`.
 
@@ -84,10 +87,10 @@ def leaderboard(
     listed = arguments.check_models("benchmarks" if models is None else models)
     deciding = deciding_metrics(metric)
     shown = tuple(dict.fromkeys([*deciding, *(metrics_named(metrics) if metrics else ())]))
-    scoring = checked_scoring(scheme or CV(), listed, shown, scale)
+    scoring = checked_scoring(scheme or CV(), listed, shown, scale, DateRange(since, until))
     table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
-    backend = open_backend(data, table, **options)
-    groups = Groups.parse(by, backend.outline.ids, times=(LEAD,))
+    backend = open_backend(data, table, None, weigh_by, **options)
+    groups = groups_of(by, backend)
     arguments.check_columns(*groups.names, *_COLUMNS, *(one.name for one in shown))
 
     built_in = contenders(listed, deciding, backend)
@@ -98,10 +101,11 @@ def leaderboard(
     if isinstance(rival, Model):
         rival = len(names) + built_in.index(rival)
     own_names = [replace(m, name=f"{m.name}_benchmark") if m.name in names else m for m in built_in]
-    scoring = contest_scoring(replace(scoring, models=tuple(own_names)), groups)
+    scoring = contest_scoring(replace(scoring, models=tuple(own_names)), groups, weigh_by, backend)
     matches = _matches(len(names), len(built_in), rival, rows)
-    contest = Contest(matches, groups, scoring.metrics[: len(deciding)], backend.outline.calendar)
-    return backend.run(Leaderboard(scoring, names, contest))
+    ranking_by, calendar = scoring.metrics[: len(deciding)], backend.outline.calendar
+    contest = Contest(matches, groups, ranking_by, calendar, counts_wins=True)
+    return backend.run(Leaderboard(scoring, names, groups, contest))
 
 
 def _matches(users: int, built_in: int, baseline: int | None, rows: str) -> tuple[Match, ...]:

@@ -14,6 +14,7 @@ from fastcv.backends import Backend, Options, open_backend
 from fastcv.columns.lookup import series_numbers
 from fastcv.engine import result_columns, scheduling
 from fastcv.engine.cutoffs import most_targets, scheme_cutoffs
+from fastcv.engine.date_range import DateRange
 from fastcv.engine.forecasting import Predicted, predict_block
 from fastcv.engine.plan import Plan
 from fastcv.errors import FastcvError
@@ -34,6 +35,8 @@ def predict(
     levels: float | Sequence[float] = (),
     intervals: str = "normal",
     winners: Any = None,
+    since: Any = None,
+    until: Any = None,
     **options: Unpack[Options],
 ) -> pl.DataFrame:
     """One row for each series, cutoff and target, and a column for each model.
@@ -63,7 +66,10 @@ def predict(
     backend = open_backend(data, None, winners, **options)
     arguments.check_scheme(scheme, checked := expanded(checked, backend))
     chosen = None if winners is None else _read_winners(winners, checked, backend)
-    plan, outline = Prediction(scheme, checked, widths, chosen), backend.outline
+    plan, outline = (
+        Prediction(scheme, checked, widths, chosen, DateRange(since, until)),
+        backend.outline,
+    )
     arguments.check_columns(*outline.ids, outline.time, outline.value, *plan.own_columns)
     if widths:
         arguments.note_no_intervals(scheme, checked, backend.runtime.notices)
@@ -101,6 +107,7 @@ class Prediction(Plan):
     models: tuple[Model, ...]
     levels: tuple[float, ...]
     winners: pl.DataFrame | None
+    dates: DateRange
 
     @property
     def stems(self) -> list[str]:
@@ -155,7 +162,8 @@ class Prediction(Plan):
         columns += map(result_columns.numbers, self.stems, found.mean)
         for number, stem in enumerate(self.stems):
             columns += map(result_columns.numbers, self._bounds(stem), found.quantiles[:, number])
-        return pl.DataFrame(columns)
+        rows = pl.DataFrame(columns)
+        return rows.filter(self.dates.holds(rows[block.time], block)) if self.dates else rows
 
     def _key_columns(self, block: Block, series: np.ndarray, found: Predicted) -> list[pl.Series]:
         cutoff, lead = found.cutoff, pl.Series(LEAD, found.lead)

@@ -10,16 +10,20 @@ from fastcv.api import arguments
 from fastcv.api.benchmarks import expanded
 from fastcv.backends import Backend
 from fastcv.engine import result_columns
+from fastcv.engine.date_range import DateRange
+from fastcv.engine.groups import Groups, note_null_groups
 from fastcv.engine.offered import fitted_metrics
 from fastcv.engine.plan import Plan
 from fastcv.engine.scoring import BlockScorer, Scoring, score_blocks
 from fastcv.engine.traversal import OK
 from fastcv.engine.user_models import lacking_rows
+from fastcv.engine.weighing import weight_attribute, weights_of
 from fastcv.errors import FastcvError
-from fastcv.forecasts import MatchedForecasts
+from fastcv.forecasts import LEAD, MatchedForecasts
 from fastcv.metrics.base import Metric
+from fastcv.metrics.owa import OWA
 from fastcv.metrics.scale import Scale
-from fastcv.models import Model
+from fastcv.models import Model, Naive2
 from fastcv.models.empirical.model import with_intervals
 from fastcv.notices import Notices
 from fastcv.panel.block import Block
@@ -33,6 +37,7 @@ _SHARED, _UNSHARED = "shared_forecasts", "unshared_forecasts"
 class ScoringPlan(Plan):
     scoring: Scoring
     user_names: tuple[str, ...]  # of the models in the table of forecasts, if there is one
+    groups: Groups
 
     @property
     def names(self) -> list[str]:
@@ -42,6 +47,8 @@ class ScoringPlan(Plan):
     def run(
         self, block: Block, matched: MatchedForecasts | None, runtime: Runtime
     ) -> Iterator[Any]:
+        self.note_lacking_attributes(block, runtime.notices)
+
         def take(scorer: BlockScorer) -> Any:
             return self.take(scorer, runtime.notices)
 
@@ -51,8 +58,17 @@ class ScoringPlan(Plan):
         """Run the scorer, and make a piece of the result."""
         raise NotImplementedError
 
+    def note_lacking_attributes(self, block: Block, notices: Notices) -> None:
+        note_null_groups(block, self.groups.labels, notices)
+        if self.scoring.weighing and (attribute := self.scoring.weighing.attribute):
+            count = np.isnan(weights_of(block, attribute)).sum()
+            notices.add("no_weight", count, "series", "without a weight, left out of the metrics")
+
     def note_unscored(self, scorer: BlockScorer, status: np.ndarray, notices: Notices) -> None:
         """`status` is [series, model]."""
+        if (outside := scorer.out_of_range).any():
+            notices.add("out_of_range", outside.sum(), "series", "with no period in those dates")
+            status = np.where(outside[:, None], OK, status)
         if scorer.table is None:
             return result_columns.note_unscored(status, notices)
         infinite = scorer.block.infinite > 0
@@ -81,6 +97,7 @@ def checked_scoring(
     models: Sequence[Model],
     metrics: Sequence[Metric],
     scale: Scale,
+    dates: DateRange = DateRange(),
     intervals: str = "normal",
 ) -> Scoring:
     """All that can be checked before the data is read."""
@@ -88,7 +105,29 @@ def checked_scoring(
     models = with_intervals(models, intervals)
     if intervals != "normal" and not any(metric.needs_spread for metric in metrics):
         raise FastcvError("Empirical intervals need a metric that reads them, like pinball_90.")
-    return Scoring(scheme, models, tuple(metrics), arguments.check_scale(scale))
+    return Scoring(scheme, models, tuple(metrics), arguments.check_scale(scale), dates=dates)
+
+
+def groups_of(by: str | Sequence[str] | None, backend: Backend) -> Groups:
+    outline = backend.outline
+    return Groups.parse(by, outline.ids, list(outline.attributes), outline.time)
+
+
+def weighed_by(scoring: Scoring, weigh_by: str | None, groups: Groups, backend: Backend) -> Scoring:
+    """Once the scoring has its metrics and its cells."""
+    if weigh_by is None:
+        return scoring
+    if not groups.pool_series:
+        raise FastcvError(
+            "weigh_by weighs the series of a pool, but by= keeps each apart. Give by=[], or "
+            "name the pools.",
+            options=("by",),
+        )
+    over_cutoffs = scoring.by_cutoff and set(groups.times) <= {LEAD}
+    if over_cutoffs and OWA in scoring.metrics:
+        raise FastcvError("Only evaluate and score can weigh owa. Leave it out of metrics=.")
+    attribute = weight_attribute(weigh_by, backend.outline.attributes)
+    return scoring.weighed(attribute, over_cutoffs=over_cutoffs)
 
 
 def fitted_to(
@@ -102,13 +141,34 @@ def fitted_to(
     if (models := expanded(scoring.models, backend)) != scoring.models:
         arguments.check_scheme(scoring.scheme, models)
         scoring = replace(scoring, models=models)
+    if OWA in scoring.metrics:
+        scoring = replace(scoring, reference=_owa_reference(scoring, backend))
     if scoring.needs_spread:
         arguments.note_no_intervals(scoring.scheme, scoring.models, notices)
     if layout is None:
         return scoring, ()
+    if backend.outline.summed and scoring.needs_spread:
+        raise FastcvError(
+            "Quantiles and intervals do not add up, so sums of forecasts have none. Leave out "
+            "sum_by=, or use metrics of point forecasts.",
+            options=("sum_by",),
+        )
     scoring = replace(scoring, metrics=fitted_metrics(scoring.metrics, layout.models, notices))
     if layout.in_sample:
         if forecasts:
             raise FastcvError("These are fitted values (h is null). Give forecasts, with cutoffs.")
         scoring = replace(scoring, scheme=InSample())
     return scoring, tuple(model.name for model in layout.models)
+
+
+def _owa_reference(scoring: Scoring, backend: Backend) -> Model:
+    """The Naive2 among the models; or that of the scale's lag, as in M4; or that of the season."""
+    layout = backend.outline.layout
+    if scoring.own_rows or isinstance(scoring.scheme, InSample) or (layout and layout.in_sample):
+        raise FastcvError(
+            "owa sets all models against Naive2's forecasts of the same rows, so it is not for "
+            'fitted values or rows="own".'
+        )
+    listed = (model for model in scoring.models if isinstance(model, Naive2))
+    lag = scoring.scale.lag
+    return next(listed, None) or Naive2(lag if lag > 1 else backend.period())

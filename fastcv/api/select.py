@@ -9,10 +9,11 @@ import polars as pl
 
 from fastcv.api import arguments
 from fastcv.api.fitting_plan import FittingPlan
-from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to
+from fastcv.api.scoring_plan import ScoringPlan, checked_scoring, fitted_to, groups_of
 from fastcv.backends import Options, open_backend
 from fastcv.engine import result_columns
 from fastcv.engine.criteria import CRITERIA, comparable_criterion
+from fastcv.engine.date_range import DateRange
 from fastcv.engine.finishing import Finisher
 from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.sparsity import sparse_series
@@ -37,6 +38,8 @@ def select(
     *,
     models: Models = None,
     metric: str | None = None,
+    since: Any = None,
+    until: Any = None,
     scale: Scale = Scale(),
     intervals: str = "normal",
     **options: Unpack[Options],
@@ -58,7 +61,10 @@ def select(
         ('drift', 0.0, 'trend')
     """
     checked, name = arguments.check_models(models), str(metric).lower()
+    dates = DateRange(since, until)
     if name in CRITERIA:
+        if dates:
+            raise FastcvError(f"{name} judges the whole fit. Leave out since and until.")
         if scheme is not _UNSTATED and not isinstance(scheme, InSample):
             raise FastcvError(
                 f"{name} judges the fit in sample. Use InSample(), or a metric like mae."
@@ -71,10 +77,10 @@ def select(
             )
         return CriterionSelection(checked, name).run_on(open_backend(data, **options))
     metrics = [MAE, RMSE] if metric is None else [metric_named(name, CRITERIA)]
-    scoring = checked_scoring(scheme, checked, metrics, scale, intervals)
+    scoring = checked_scoring(scheme, checked, metrics, scale, dates, intervals)
     backend = open_backend(data, **options)
     arguments.check_columns(*backend.outline.ids, *_COLUMNS)
-    return backend.run(Selection(*fitted_to(scoring, backend)))
+    return backend.run(Selection(*fitted_to(scoring, backend), groups_of("series", backend)))
 
 
 class Selection(ScoringPlan):

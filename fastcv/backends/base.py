@@ -1,6 +1,7 @@
 """What every backend offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -21,6 +22,7 @@ from fastcv.runtime import Runtime
 class Options(TypedDict, total=False):
     """What every verb takes."""
 
+    sum_by: str | Sequence[str] | None  # ids or attributes, to add the series up by first
     threads: int | None
     memory: int | str | None  # bytes, or text such as "1GB"
     progress: bool
@@ -37,6 +39,8 @@ class Outline:
     value: str
     calendar: Calendar | None  # None only for consecutive observations that fit no grid
     layout: Layout | None  # of the user's forecasts
+    attributes: dict[str, pl.DataType]
+    summed: bool = False  # the series are sums of the user's
 
 
 @dataclass
@@ -56,6 +60,14 @@ class Backend(ABC):
         """
 
     @abstractmethod
+    def merged(self, plan: Plan) -> Any:
+        """What a plan merges into, which need not be a frame. It is computed at once."""
+
+    def as_result(self, table: pl.DataFrame) -> Any:
+        """In the kind of frame that `run` gives."""
+        return table
+
+    @abstractmethod
     def period(self) -> int:
         """The length of the panel's season. It is found only if asked for."""
 
@@ -69,4 +81,5 @@ class Backend(ABC):
             Columns(self.outline.ids, rest=True),
             Format(storage_options=self.storage_options),
         )
-        return read_table(source, columns, format, notices=self.runtime.notices).to_frame()
+        nullable = self.outline.ids if self.outline.summed else ()  # for the null group
+        return read_table(source, columns, format, nullable, self.runtime.notices).to_frame()

@@ -1,5 +1,7 @@
 """Running a plan on Spark or Dask. The driver settles what all partitions must share."""
 
+import pickle
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +9,13 @@ import polars as pl
 
 from fastcv.backends.base import Backend, Outline
 from fastcv.backends.cluster_frames import ClusterFrame, cluster_frame
-from fastcv.backends.partition import ForecastPartitions, PanelPartitions, PartitionReader, Task
+from fastcv.backends.partition import (
+    ForecastPartitions,
+    PanelPartitions,
+    PartitionReader,
+    Pickled,
+    Task,
+)
 from fastcv.columns.names import as_asked
 from fastcv.engine.plan import Plan
 from fastcv.errors import FastcvError
@@ -21,6 +29,7 @@ from fastcv.io.frames import is_distributed, wanted_names
 from fastcv.io.options import Columns, Format
 from fastcv.io.time_keys import TimeKeys
 from fastcv.panel import season
+from fastcv.panel.attributes import RowReader, local_reader, read_attributes
 from fastcv.panel.inflation import cut_by_slots
 from fastcv.panel.loading import table_rows
 from fastcv.panel.options import Reading
@@ -44,8 +53,12 @@ class ClusterBackend(Backend):
         self._sample = sample = _sample(self._data, self._ids, reading)
         with reading.learning() as reading:
             self._panel = _settle_panel(self._data, sample, reading, runtime)
-        self._trial_block = self._panel.block(sample.drop_nulls(self._ids).head(1), Runtime(1))
-        reading = self._panel.reading.settled(self._trial_block.keys.columns)
+        trial_block = self._panel.block(sample.drop_nulls(self._ids).head(1), Runtime(1))
+        reading = self._panel.reading.settled(trial_block.keys.columns)
+        read = _distinct_reader(Format(storage_options=reading.format.storage_options), runtime)
+        known = read_attributes(panel.given_attributes, panel.distributed, reading.ids, read, read)
+        self._panel = replace(self._panel, attributes=known)
+        self._trial_block = known.onto(trial_block)
         self._table = self._trial_rows = self._forecasts = layout = None
         if forecasts is not None:
             self._table, contents = _forecast_frame(forecasts, self._data, reading, runtime)
@@ -55,7 +68,8 @@ class ClusterBackend(Backend):
             )
             self._trial_rows, layout = head.clear(), self._forecasts.layout
             layout.note_set_aside(runtime.notices)
-        outline = Outline(reading.ids, reading.time, reading.value, self._panel.calendar, layout)
+        calendar, attributes = self._panel.calendar, dict(self._trial_block.attributes.schema)
+        outline = Outline(reading.ids, reading.time, reading.value, calendar, layout, attributes)
         super().__init__(runtime, outline, None)
 
     def period(self) -> int:
@@ -72,11 +86,28 @@ class ClusterBackend(Backend):
         self.runtime.notices.warn()
         return self._data.run(replace(task, result_schema=result.schema), self._ids, self._table)
 
+    def merged(self, plan: Plan) -> Any:
+        return pickle.loads(cluster_frame(self.run(Pickled(plan))).collect().item())
+
+    def as_result(self, table: pl.DataFrame) -> Any:
+        return self._data.spread(table).frame
+
 
 def _narrowed(frame: ClusterFrame, columns: Columns) -> ClusterFrame:
     pairs = zip(frame.names(), as_asked(frame.names(), columns.names), strict=True)
     frame = frame.renamed({name: asked for name, asked in pairs if asked != name})
     return frame.select(wanted_names(frame.names(), columns))
+
+
+def _distinct_reader(format: Format, runtime: Runtime) -> RowReader:
+    """Attributes have a row a series at most, so the driver holds them."""
+
+    def read(source: Any, columns: Columns) -> Iterable[pl.DataFrame]:
+        if is_distributed(source):
+            source = _narrowed(cluster_frame(source), columns).unique()
+        return local_reader(format, runtime)(source, columns)
+
+    return read
 
 
 def _sample(data: ClusterFrame, ids: list[str], reading: Reading) -> pl.DataFrame:

@@ -12,6 +12,8 @@ from fastcv.io.frames import is_from
 class ClusterFrame(Protocol):
     """Methods that return Polars data run a query."""
 
+    frame: Any  # the library's own
+
     def names(self) -> list[str]: ...
 
     def select(self, names: list[str]) -> Self: ...

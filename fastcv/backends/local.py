@@ -21,15 +21,17 @@ class LocalBackend(Backend):
     def __init__(
         self, panel: Panel, forecasts: Forecasts | None, runtime: Runtime, output: Target | None
     ) -> None:
-        self._panel = panel
+        self.panel = panel
         self._forecasts = None if forecasts is None else hold(forecasts, panel, runtime)
         layout = None if self._forecasts is None else self._forecasts.layout
         reading = panel.settled_reading
-        outline = Outline(reading.ids, reading.time, reading.value, panel.calendar, layout)
+        outline = Outline(
+            reading.ids, reading.time, reading.value, panel.calendar, layout, panel.attribute_types
+        )
         super().__init__(runtime, outline, output, panel.reading.format.storage_options)
 
     def period(self) -> int:
-        return self._panel.period
+        return self.panel.period
 
     def run(self, plan: Plan) -> pl.DataFrame:
         frames = map(with_original_names, self._frames(plan))
@@ -40,16 +42,20 @@ class LocalBackend(Backend):
         write(itertools.chain([first], frames), self.output, self.storage_options)
         return first.clear()
 
+    def merged(self, plan: Plan) -> Any:
+        with self.runtime.stage(len(self.panel), "series"):
+            return plan.merge(self._pieces(plan), self.runtime)
+
     def _check_result_fits(self, plan: Plan) -> None:
         # Blocks on disk are not read just to add up zeros.
         if getattr(type(plan), "result_bytes", None) not in (None, Plan.result_bytes):
-            size = sum(map(plan.result_bytes, self._panel.blocks()))
+            size = sum(map(plan.result_bytes, self.panel.blocks()))
             fix = "Write it to a file with output=."
             check_fits(size, "The result", fix, self.runtime.memory, options=("output",))
 
     def _frames(self, plan: Plan) -> Iterator[pl.DataFrame]:
         """The warning comes before their end, and so before any file is kept."""
-        with self.runtime.stage(len(self._panel), "series"):
+        with self.runtime.stage(len(self.panel), "series"):
             if plan.merges:
                 yield plan.merge(self._pieces(plan), self.runtime)
             else:
@@ -60,7 +66,7 @@ class LocalBackend(Backend):
     def _pieces(self, plan: Plan) -> Iterator[Any]:
         runtime, forecasts = self.runtime, self._forecasts
         if forecasts is None:
-            for block in self._panel.blocks():
+            for block in self.panel.blocks():
                 yield from plan.run(block, None, runtime)
             return
         faults: list[Offence] = []  # after the first, blocks are matched only to count the rest

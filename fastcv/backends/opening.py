@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from fastcv.backends.base import Backend, Options
 from fastcv.backends.cluster import ClusterBackend
 from fastcv.backends.local import LocalBackend
+from fastcv.backends.summed import SummedBackend
 from fastcv.errors import FastcvError
 from fastcv.forecasts import Forecasts
 from fastcv.io.frames import is_distributed
@@ -20,15 +21,30 @@ from fastcv.runtime import Runtime
 
 
 def open_backend(
-    data: Any, forecasts: Forecasts | None = None, keyed: Any = None, /, **options: Unpack[Options]
+    data: Any,
+    forecasts: Forecasts | None = None,
+    keyed: Any = None,
+    weigh_by: str | None = None,
+    /,
+    **options: Unpack[Options],
 ) -> Backend:
     """Read the inputs, and settle the calendar and the layout of the forecasts.
 
     A backend in the place of `data` is passed through, so that several verbs can share one reading.
-    `keyed` is a table that the verb will read with `Backend.read_keyed`.
+    `keyed` is a table that the verb will read with `Backend.read_keyed`. Under `sum_by`, the
+    attribute `weigh_by` is added up with the series.
     """
     if isinstance(data, Backend):
         return data
+    panel, backend = _opened(data, forecasts, keyed, options)
+    if (sum_by := options.get("sum_by")) is None:
+        return backend
+    return SummedBackend(backend, panel.reading, sum_by, weigh_by)
+
+
+def _opened(
+    data: Any, forecasts: Forecasts | None, keyed: Any, options: Options
+) -> tuple[Panel, Backend]:
     if unknown := [name for name in options if name not in Options.__annotations__]:
         raise FastcvError(
             f"There is no option {unknown[0]!r}. Beside its own arguments, every verb takes "
@@ -49,12 +65,12 @@ def open_backend(
     if panel.distributed is None:
         if is_distributed(table):
             raise FastcvError("The forecasts are a Spark or Dask frame. Give the data as one too.")
-        return LocalBackend(panel, forecasts, runtime, output)
+        return panel, LocalBackend(panel, forecasts, runtime, output)
     if output is not None:
         raise FastcvError("With a Spark or Dask frame, write the result with its own writer.")
     backend = ClusterBackend(panel, forecasts, Runtime(threads or 1))  # a task has one core
     backend.storage_options = storage_options
-    return backend
+    return panel, backend
 
 
 def open_panel(source: Any, storage_options: StorageOptions | None, **options: Any) -> Panel:

@@ -2,8 +2,9 @@
 
 import os
 import pickle
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from fastcv.forecasts.rows import ForecastRows
 from fastcv.io.frames import Table
 from fastcv.io.options import Columns, Format
 from fastcv.io.time_keys import TimeKeys, read_piece
+from fastcv.panel.attributes import Attributes
 from fastcv.panel.block import Block
 from fastcv.panel.loading import table_rows
 from fastcv.panel.options import Reading
@@ -49,13 +51,14 @@ class PanelPartitions:
     reader: PartitionReader
     reading: Reading
     calendar: Calendar | None
+    attributes: Attributes = field(default_factory=Attributes)
 
     def block(self, data: pl.DataFrame, runtime: Runtime) -> Block:
         trial = Trial(self.calendar, self.reading.policy, runtime, final=True)
         block = trial.arrange(table_rows(self.reader.table(data), self.reading, runtime))
         trial.conclude()
         assert block is not None
-        return block
+        return self.attributes.onto(block)
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,23 @@ class Task:
         pickles = parcels.sort("first_series", "number")["pickle"]
         pieces = (pickle.loads(pickles[row]) for row in range(len(pickles)))
         return self.plan.merge(pieces, Runtime(self.threads))
+
+
+@dataclass(frozen=True)
+class Pickled(Plan):
+    """Another plan's merged result, as one cell that the driver can collect."""
+
+    plan: Plan
+
+    merges: ClassVar[bool] = True
+
+    def run(
+        self, block: Block, matched: MatchedForecasts | None, runtime: Runtime
+    ) -> Iterator[Any]:
+        return self.plan.run(block, matched, runtime)
+
+    def merge(self, pieces: Iterable[Any], runtime: Runtime) -> pl.DataFrame:
+        return pl.DataFrame({"pickle": [pickle.dumps(self.plan.merge(pieces, runtime))]})
 
 
 def limit_threads(threads: int) -> None:

@@ -15,17 +15,9 @@ from fastcv.metrics.scale import Scale
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
 
 _AS_TYPED = (
-    "metric",
-    "metrics",
-    "alpha",
-    "criteria",
-    "winners",
-    "title",
-    "focus",
-    "baseline",
-    "rows",
-    "intervals",
-)
+    "metric", "metrics", "alpha", "criteria", "winners", "title", "baseline", "rows", "intervals",
+    "focus", "weigh_by", "since", "until",
+)  # fmt: skip
 _CV = ("h", "init", "step", "last", "cutoffs", "window", "gap", "total")
 
 
@@ -42,11 +34,11 @@ def verb_arguments(args: Namespace) -> dict[str, Any]:
         metric_named(name)
     if getattr(args, "models", None):
         arguments["models"] = check_models(args.models)
-    if getattr(args, "by", None) is not None:
-        # "panel" stands for by=[], unless an id column has that name.
-        arguments["by"] = [key for key in args.by if key != "panel" or key in (args.id or ())]
+    for option, keys in given(args, "by", "sum_by").items():
+        # "panel" stands for [], unless an id column has that name.
+        arguments[option] = [key for key in keys if key != "panel" or key in (args.id or ())]
     if "scale_lag" in args:
-        arguments["scale"] = Scale(args.scale_lag, args.scale_per)
+        arguments["scale"] = Scale(args.scale_lag, args.scale_per, args.scale_start)
     if getattr(args, "levels", None):
         arguments["levels"] = _levels(args.levels)
     if math.isnan(getattr(args, "fail_under", None) or 0):

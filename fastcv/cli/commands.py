@@ -21,7 +21,7 @@ from fastcv.io.urls import refuse_unused
 from fastcv.notices import FastcvWarning
 from fastcv.panel.panel import Panel, files_of
 
-_SCORE_NOTHING = ("predict", "coefficients", "describe")
+_SCORE_NOTHING = ("predict", "coefficients", "describe", "profile")
 
 
 def run(args: Namespace) -> str | None:
@@ -68,7 +68,7 @@ def _compare_and_gate(panel: Panel, arguments: dict[str, Any], args: Namespace) 
     if args.output:
         outputs.check_not_input(args.output, [*panel.files, *files_of(table.source)])
     resources = {name: arguments[name] for name in Options.__annotations__ if name in arguments}
-    inputs = open_backend(panel, table, **resources)  # read once, as either may be a pipe
+    inputs = open_backend(panel, table, None, args.weigh_by, **resources)  # either may be a pipe
     overall = verdicts = fastcv.compare(inputs, **arguments)
     _show(verdicts, args.output, inputs.storage_options)
     if arguments.get("by") != []:

@@ -77,6 +77,12 @@ def add_scale(parser: Parser) -> None:
         default="series",
         help="one scale for each series, or for each cutoff's window (series)",
     )
+    parser.add_argument(
+        "--scale-start",
+        choices=("first_value", "first_sale"),
+        default="first_value",
+        help="first_sale leaves out leading zeros, as M5 does (first_value)",
+    )
 
 
 def add_metrics(parser: Parser) -> None:
@@ -96,7 +102,23 @@ def add_deciding_metric(parser: Parser) -> None:
 
 
 def add_by(parser: Parser) -> None:
-    add_list(parser, "--by", help="series, h, cutoff or an id column; panel pools everything")
+    text = "series, h, cutoff, time, ids or attributes; panel pools everything"
+    add_list(parser, "--by", help=text)
+    parser.add_argument(
+        "--weigh-by",
+        metavar="ATTRIBUTE",
+        help="or volume; a pooled metric is then the weighted mean of the series' own",
+    )
+
+
+def add_dates(parser: Parser) -> None:
+    parser.add_argument("--since", metavar="DATE", help="leave out earlier periods")
+    parser.add_argument("--until", metavar="DATE", help="leave out later periods")
+
+
+def add_sum_by(parser: Parser) -> None:
+    text = "first add the series up by these ids or attributes; panel gives the total"
+    add_list(parser, "--sum-by", help=text)
 
 
 def add_baseline(parser: Parser) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastcv.cli.parsing import Parser, given
 
-_PANEL = ("id", "wide", "period", "gaps", "duplicates")
+_PANEL = ("id", "wide", "period", "gaps", "duplicates", "attributes")
 _TIME = ("freq", "resample", "calendar", "timezone")
 _FORMAT = ("date_format", "decimal", "encoding", "sheet")
 
@@ -47,6 +47,12 @@ def add_data(parser: Parser) -> None:
         "--duplicates",
         choices=("error", "sum", "mean", "last"),
         help="for two rows in a period (error)",
+    )
+    add(
+        "--attributes",
+        action="append",
+        metavar="FILE",
+        help="a table keyed by ids, or the name of a column of the data; repeat for several",
     )
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     add("--decimal", metavar="MARK", help="the decimal mark, . or ,")

@@ -20,6 +20,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             options.add_metrics,
             options.add_intervals,
             options.add_by,
+            options.add_dates,
             options.add_scale,
             options.add_scheme,
         ],
@@ -30,6 +31,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             options.add_models,
             options.add_levels_and_winners,
             options.add_intervals,
+            options.add_dates,
             options.add_scheme,
         ],
     ),
@@ -37,6 +39,10 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
     "describe": (
         "give AIC, BIC, R2 and a Ljung-Box test",
         [options.add_models, options.add_criteria],
+    ),
+    "profile": (
+        "describe each series: its size, its pattern of demand, its class",
+        [options.add_dates],
     ),
     "score": (
         "score your forecasts",
@@ -46,6 +52,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             options.add_rows,
             options.add_metrics,
             options.add_by,
+            options.add_dates,
             options.add_scale,
         ],
     ),
@@ -55,6 +62,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             options.add_models,
             options.add_deciding_metric,
             options.add_intervals,
+            options.add_dates,
             options.add_scale,
             options.add_scheme,
         ],
@@ -69,6 +77,7 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             options.add_deciding_metric,
             options.add_intervals,
             options.add_by,
+            options.add_dates,
             options.add_alpha,
             options.add_gate,
             options.add_scale,
@@ -83,7 +92,8 @@ _VERBS: dict[str, tuple[str, list[Callable[[Parser], None]]]] = {
             options.add_baseline,
             options.add_deciding_metric,
             options.add_shown_metrics,
-            options.add_by_ids,
+            options.add_by,
+            options.add_dates,
             options.add_scale,
             options.add_scheme,
         ],
@@ -121,7 +131,7 @@ def make_parser() -> Parser:
 
     for name, (text, groups) in _VERBS.items():
         verb = command(name, text)
-        for add_options in (*groups, add_data, options.add_running):
+        for add_options in (*groups, options.add_sum_by, add_data, options.add_running):
             add_options(verb)
     command("demo", "evaluate a made-up panel").add_argument(
         "--series", type=int, default=6, metavar="N", help="how many (6)"

@@ -16,7 +16,9 @@ def series_numbers(theirs: pl.DataFrame, ours: pl.DataFrame) -> np.ndarray:
             common = pl.col(name).cast(_common_type(dtype, theirs[name].dtype))
             theirs, ours = theirs.with_columns(common), ours.with_columns(common)
     numbered = ours.with_row_index("__series")
-    joined = theirs.join(numbered, on=ours.columns, how="left", maintain_order="left")
+    joined = theirs.join(
+        numbered, on=ours.columns, how="left", maintain_order="left", nulls_equal=True
+    )
     return joined["__series"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 

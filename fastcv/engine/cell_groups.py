@@ -11,7 +11,6 @@ from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.engine.groups import Groups
 from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.sums import number_groups
-from fastcv.forecasts import CUTOFF, LEAD
 
 _SHORTEST_STRETCH = 4  # on average, for stretches to be cheaper than cells
 
@@ -26,13 +25,21 @@ class CellGroups:
     size: np.ndarray
     group: np.ndarray  # of that first cell
 
+    def of(self, cells: np.ndarray) -> np.ndarray:
+        """The groups of some of the block's cells, which the stretches cover."""
+        counts = np.diff(self.first_stretch)
+        order = np.lexsort((self.cell, np.repeat(np.arange(len(counts)), counts)))
+        starts = bounds_of(self.size[order])
+        place = np.searchsorted(starts, cells, side="right") - 1
+        return self.group[order[place]] + cells - starts[place]
+
 
 def cell_groups(scorer: BlockScorer, groups: Groups) -> CellGroups:
     block = scorer.block
-    ids, family = number_groups([block.keys[name] for name in groups.ids], len(block))
+    labels, family = number_groups(block.labels(groups.labels), len(block))
     found = _by_stretches(scorer, groups, family) or _by_cells(scorer, groups, family)
     numbers, *times = found.keys
-    keys = pl.DataFrame([*(take(column, numbers.to_numpy()) for column in ids), *times])
+    keys = pl.DataFrame([*(take(column, numbers.to_numpy()) for column in labels), *times])
     return CellGroups(keys, found.first_stretch, found.cell, found.size, found.group)
 
 
@@ -53,7 +60,9 @@ def _by_cells(scorer: BlockScorer, groups: Groups, family: np.ndarray) -> CellGr
 def _by_stretches(scorer: BlockScorer, groups: Groups, family: np.ndarray) -> CellGroups | None:
     """Where cutoffs follow one another on an even clock, no cell need be looked at."""
     block, cutoffs = scorer.block, scorer.cutoffs
-    if not scorer.scoring.by_cutoff or block.stamps is not None or cutoffs.total:
+    scoring, by_lead = scorer.scoring, scorer.scoring.by_lead and not scorer.scoring.by_target
+    fitted_times = cutoffs.in_sample and groups.times != (groups.target,)
+    if not scoring.by_cutoff or block.stamps is not None or cutoffs.total or fitted_times:
         return None
     assert block.first is not None and block.calendar is not None
     if (found := _consecutive_cutoffs(scorer)) is None:
@@ -62,7 +71,8 @@ def _by_stretches(scorer: BlockScorer, groups: Groups, family: np.ndarray) -> Ce
     period, phase = np.divmod(block.first, block.calendar.step)
     kinds = [family, phase, *([] if block.rules is None else [block.rules])]
     kind = _numbered(kinds)[series]
-    if scorer.scoring.by_lead:  # each stretch once for every lead
+    lead = 0 * series
+    if by_lead:  # each stretch once for every lead
         own = np.repeat(np.arange(len(series)), cutoffs.lead_count[series])
         j, series = ranges(0, cutoffs.lead_count[series]), series[own]
         cell, size, cutoff = cell[own] + j * cutoffs.count[series], size[own], cutoff[own]
@@ -70,10 +80,8 @@ def _by_stretches(scorer: BlockScorer, groups: Groups, family: np.ndarray) -> Ce
         kind = _numbered([kind[own], lead])
     group, leaders, lengths = _number_periods(kind, period[series] + cutoff, size)
     leader = np.repeat(leaders, lengths)  # for each group, a stretch from which to count to it
-    columns = {CUTOFF: block.times(series[leader], ranges(cutoff[leaders], lengths))}
-    if scorer.scoring.by_lead:
-        columns[LEAD] = pl.Series(lead[leader])
-    times = [columns[name].alias(name) for name in groups.times]
+    cutoff = ranges(cutoff[leaders], lengths)
+    times = groups.time_columns(scorer, series[leader], cutoff, lead[leader])
     keys = pl.DataFrame([pl.Series(family[series[leader]]), *times])
     return CellGroups(keys, np.searchsorted(series, np.arange(len(block) + 1)), cell, size, group)
 
@@ -86,6 +94,8 @@ def _numbered(columns: Sequence[np.ndarray]) -> np.ndarray:
 def _consecutive_cutoffs(scorer: BlockScorer) -> tuple[np.ndarray, ...] | None:
     """Each stretch's series, first cell, size and first cutoff. None if a series has no cutoff."""
     cutoffs, series = scorer.cutoffs, np.arange(len(scorer.block))
+    if scorer.scoring.by_target:  # each cell is as a cutoff with a lead of 0
+        return series, 0 * series, np.diff(scorer.first_cell), scorer.first_cell_target
     if not cutoffs.count.all():  # it would need a group all the same
         return None
     if cutoffs.listed is None:

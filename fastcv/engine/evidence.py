@@ -1,6 +1,7 @@
 """Gathering from a block what verdicts rest on: each model's losses by series, and by cutoff."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,8 @@ from fastcv.engine import time_test
 from fastcv.engine.cell_groups import cell_groups
 from fastcv.engine.finishing import Finisher
 from fastcv.engine.groups import Groups
-from fastcv.engine.pooling import Pooler
+from fastcv.engine.moments import PRODUCTS, SPARSE, SQUARES, moments
+from fastcv.engine.pooling import SERIES, Pooler
 from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.sums import Sums
 from fastcv.engine.time_test import OverTime
@@ -20,8 +22,8 @@ from fastcv.engine.user_models import lacking_rows, same_rows
 from fastcv.forecasts import CUTOFF, LEAD
 from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.jit.buffers import empty
-from fastcv.metrics.base import Metric, Sum
-from fastcv.metrics.point import N
+from fastcv.metrics.base import Metric
+from fastcv.metrics.point import ZEROS, N
 from fastcv.metrics.runs import Cells, total_of
 
 MISSING = "missing"  # among the totals: rows of the table that a model left null or infinite
@@ -58,6 +60,14 @@ class Evidence:
     by_cutoff: Sums | None = None  # of each group, where they are
 
 
+@dataclass(frozen=True)
+class PooledEvidence:
+    """In the place of `Evidence`, where units are too many to be worth holding."""
+
+    sums: Sums
+    status: np.ndarray
+
+
 class Units:
     def __init__(self, scorer: BlockScorer, groups: Groups) -> None:
         self.span_cutoffs = set(groups.times) <= {LEAD}  # or else each cell is a unit
@@ -69,10 +79,13 @@ class Units:
             )
         else:
             self.first = scorer.first_cell
-        self.series = np.repeat(np.arange(len(scorer.block)), np.diff(self.first))
 
     def __len__(self) -> int:
-        return len(self.series)
+        return int(self.first[-1])
+
+    @functools.cached_property
+    def series(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.first) - 1), np.diff(self.first))
 
     def leads(self) -> np.ndarray:
         """The furthest of each unit that spans cutoffs."""
@@ -88,15 +101,17 @@ class Units:
             return [pl.Series(LEAD, self.leads())]
         return self._groups.of_cells(self._scorer)[1]
 
-    def count(self, rows: np.ndarray) -> np.ndarray:
-        """How many of these rows of the user's table each unit has."""
+    def of_rows(self, rows: np.ndarray) -> np.ndarray:
+        """The unit of each of these rows of the user's table."""
         scorer, table = self._scorer, self._scorer.table
         assert table is not None
         series = np.searchsorted(table.bounds, rows, side="right") - 1
         place = table.lead[rows] if scorer.scoring.by_lead else 0
-        if not self.span_cutoffs:
+        if scorer.scoring.by_target:
+            place = table.target[rows] - scorer.first_cell_target[series]
+        elif not self.span_cutoffs:
             place = place * scorer.cutoffs.count[series] + table.cutoff[rows]
-        return np.bincount(self.first[series] + place, minlength=len(self))
+        return self.first[series] + place
 
 
 class UnitSum(Struct):
@@ -138,6 +153,45 @@ def gather_evidence(
     return [found[match] for match in matches]
 
 
+def pool_evidence(
+    scorer: BlockScorer,
+    matches: Sequence[Match],
+    groups: Groups,
+    metrics: Sequence[Metric],
+    sparse: np.ndarray,
+) -> list[PooledEvidence]:
+    """For pools whose units are cells, and which are not asked who won each."""
+    cells, units, found = cell_groups(scorer, groups), Units(scorer, groups), {}
+    plain = [N, ZEROS, *(one for metric in metrics for one in metric.sums)]
+    for together in _on_the_same_rows(scorer, matches):
+        judged = [model for match in together for model in match.judged]
+        multiply, derived = moments(scorer, metrics, judged, sparse)
+        wanted = {**{one: scorer.sums[one] for one in plain}, **derived}
+        pooler = Pooler(scorer, wanted, cells, count_series=True)
+        status = scorer.run(multiply, pooler.taker, enabled=_enabled(scorer, together))
+        pooled = pooler.take()
+        for match in together:
+            own = {name: pooled[name][:, match.members] for name in [*plain, SERIES]}
+            own[SPARSE] = pooled[SPARSE][:, match.members[0]]
+            own[MISSING] = _missing(
+                scorer, match, lambda r: cells.of(units.of_rows(r)), len(pooled)
+            )
+            for metric in metrics:
+                own[SQUARES, metric] = pooled[SQUARES, metric][:, match.members]
+                products = [
+                    pooled[PRODUCTS, metric, j][:, list(match.rivals)] for j in match.judged
+                ]
+                own[PRODUCTS, metric] = np.stack(products, axis=1)
+            found[match] = PooledEvidence(Sums(pooled.keys, own), status[:, match.members])
+    return [found[match] for match in matches]
+
+
+def _enabled(scorer: BlockScorer, matches: Sequence[Match]) -> np.ndarray:
+    enabled = np.zeros((len(scorer.block), scorer.shown_models), bool)
+    enabled[:, [model for match in matches for model in match.members]] = True
+    return enabled
+
+
 def _on_the_same_rows(scorer: BlockScorer, matches: Sequence[Match]) -> Iterator[list[Match]]:
     """Matches whose user's models forecast the same rows can share one run of the benchmarks."""
     left = list(matches)
@@ -171,7 +225,8 @@ def _run(
         takers = [finisher.taker]
     if units.span_cutoffs and scorer.scoring.by_cutoff and groups.pool_series:
         by_cutoff = cell_groups(scorer, replace(groups, times=(*groups.times, CUTOFF)))
-        pooler = Pooler(scorer, _losses(metrics), by_cutoff, count_series=False)
+        losses_and_n = {one: scorer.sums[one] for one in (N, *(m.total for m in metrics))}
+        pooler = Pooler(scorer, losses_and_n, by_cutoff, count_series=False)
         takers.append(pooler.taker)
     elif units.span_cutoffs and scorer.scoring.by_cutoff:
         losses = [(scorer.sums[metric.total], metric.power) for metric in metrics]
@@ -186,25 +241,22 @@ def _run(
             )
             test.by_lead = scorer.scoring.by_lead and not scorer.cutoffs.total
             takers.append(time_test.of_series.bound(test))
-    enabled = np.zeros((len(scorer.block), models), bool)
-    enabled[:, [model for match in matches for model in match.members]] = True
-    status = scorer.run(*takers, enabled=enabled)
+    status = scorer.run(*takers, enabled=_enabled(scorer, matches))
     totals = finisher.scores() if finisher else totals
     pooled = pooler.take() if pooler else None
     for match in matches:
         own = {key: values[:, match.members] for key, values in totals.items()}
-        own[MISSING] = _missing(scorer, units, match.members)
+        own[MISSING] = _missing(scorer, match, units.of_rows, len(units))
         by_member = pooled.columns(match.members) if pooled is not None else None
         yield match, Evidence(own, status[:, match.members], over_time.get(match), by_member)
 
 
-def _losses(metrics: Sequence[Metric]) -> list[Sum]:
-    return list(dict.fromkeys([N, *(metric.total for metric in metrics)]))
-
-
-def _missing(scorer: BlockScorer, units: Units, members: Sequence[int]) -> np.ndarray:
-    missing = np.zeros((len(units), len(members)))
-    for place, model in enumerate(members):
+def _missing(
+    scorer: BlockScorer, match: Match, place_of: Callable[[np.ndarray], np.ndarray], count: int
+) -> np.ndarray:
+    """[place, member]: the rows of the table that each left null or infinite."""
+    missing = np.zeros((count, len(match.members)))
+    for column, model in enumerate(match.members):
         if model < len(scorer.supplied) and len(rows := lacking_rows(scorer.supplied[model])):
-            missing[:, place] = units.count(rows)
+            missing[:, column] = np.bincount(place_of(rows), minlength=count)
     return missing

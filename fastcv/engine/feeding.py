@@ -14,6 +14,8 @@ class Feeder(Struct):
     by_lead: bool
     by_cutoff: bool
     along_leads: bool  # in this series, a run is the leads of one cutoff, and not the reverse
+    first_target: int  # in this series, of those that count
+    stop_target: int
     cells: Cells
     run: Run
     window_scales: WindowScales

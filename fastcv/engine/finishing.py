@@ -4,25 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fastcv.engine.quotients import Quotient, quotient_at, quotient_of
 from fastcv.engine.scoring import BlockScorer
 from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.jit.buffers import padded, rows
-from fastcv.jit.vectors import LANES, load, root, store
+from fastcv.jit.vectors import LANES, store
 from fastcv.metrics.base import Metric, Sum
 from fastcv.metrics.runs import Cells
 
 Scores = dict[Metric | Sum, np.ndarray]  # each [row, model]
-
-
-class Quotient(Struct):
-    """As in `Metric`. Without `count`, a copy of `total`."""
-
-    total: Floats
-    count: Floats
-    left_out: Floats
-    factor: float
-    rooted: bool
-    out: Floats
 
 
 class Counter(Struct):
@@ -43,30 +33,11 @@ def _finish(cells: Cells, finishing: Finishing) -> None:
     for cell in range(0, cells.size, LANES):
         for number in range(finishing.quotient_count):
             quotient = finishing.quotients[number]
-            value = load(quotient.total, cell)
-            if quotient.count:
-                count = load(quotient.count, cell)
-                if quotient.left_out:
-                    count -= load(quotient.left_out, cell)
-                value = value / count * quotient.factor
-            store(quotient.out, first + cell, root(value) if quotient.rooted else value)
+            store(quotient.out, first + cell, quotient_at(quotient, cell))
         for number in range(finishing.counter_count):
             counter = finishing.counters[number]
             for lane in range(LANES):
                 counter.out[first + cell + lane] = counter.total[cell + lane]
-
-
-def _quotient(wanted: Metric | Sum, sums: Mapping[Sum, np.ndarray], out: np.ndarray) -> Quotient:
-    if isinstance(wanted, Sum):
-        return Quotient(total=sums[wanted], out=out)
-    return Quotient(
-        total=sums[wanted.total],
-        count=sums[wanted.count],
-        left_out=sums[wanted.left_out] if wanted.left_out else None,
-        factor=wanted.factor,
-        rooted=wanted.rooted,
-        out=out,
-    )
 
 
 class Finisher:
@@ -78,7 +49,7 @@ class Finisher:
         self._scorer, self._size = scorer, int(scorer.first_cell[-1]) * len(scorer.models)
         table = rows(len(wanted) + len(counts), padded(self._size))
         self._outs: Scores = dict(zip(wanted, table, strict=False))
-        quotients = [_quotient(one, scorer.sums, self._outs[one]) for one in wanted]
+        quotients = [quotient_of(one, scorer.sums, self._outs[one]) for one in wanted]
         self._outs.update(zip(counts, table[len(wanted) :].view(np.int64), strict=True))
         counters = [Counter(total=scorer.sums[one], out=self._outs[one]) for one in counts]
         state = Finishing(
@@ -100,7 +71,7 @@ def finish(metric: Metric, sums: Mapping[Sum, np.ndarray]) -> np.ndarray:
     out, *room = rows(1 + len(metric.sums), padded(size), 0.0)
     for one, row in zip(metric.sums, room, strict=True):
         row[:size].reshape(shape)[...] = sums[one]
-    quotient = _quotient(metric, dict(zip(metric.sums, room, strict=True)), out)
+    quotient = quotient_of(metric, dict(zip(metric.sums, room, strict=True)), out)
     _finish(Cells(size=size), Finishing(quotients=[quotient], quotient_count=1))
     values = out[:size].reshape(shape)
     return np.where(sums[metric.count] == 1, values, np.nan) if metric.of_one_series else values

@@ -1,56 +1,100 @@
 """`by`: what a result has a row for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from fastcv.columns.names import safe
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.errors import FastcvError
 from fastcv.forecasts import CUTOFF, LEAD
+from fastcv.notices import Notices
+from fastcv.panel.block import Block
+from fastcv.schemes import CV, InSample
 
-TIME_KEYS = (LEAD, CUTOFF)
+TIME = "time"  # the target's period
+TIME_KEYS = (LEAD, CUTOFF, TIME)
 
 
 @dataclass(frozen=True)
 class Groups:
-    ids: tuple[str, ...]  # in the panel's order
-    times: tuple[str, ...]  # in the user's
+    labels: tuple[str, ...]  # ids in the panel's order, and then attributes
+    times: tuple[str, ...]  # their columns, in the user's order
     pool_series: bool
+    target: str | None = None  # the column of TIME, if it is among them
 
     @classmethod
     def parse(
-        cls, by: str | Sequence[str] | None, ids: Sequence[str], times: Sequence[str] = TIME_KEYS
+        cls,
+        by: str | Sequence[str] | None,
+        ids: Sequence[str],
+        attributes: Sequence[str],
+        time: str,
     ) -> Self:
-        keys = [safe(str(key)) for key in ([by] if isinstance(by, str) else by or ())]
+        keys, named = listed_names(by), (*ids, *attributes)
         for key in keys:
-            if key not in (valid := ("series", *times, *ids)):
+            if key not in (valid := ("series", *TIME_KEYS, *named)) and key != time:
                 raise FastcvError(
                     f"by cannot be {key!r}. Choose any of {', '.join(map(repr, valid))}, "
-                    "or [] for the panel."
+                    "or [] for the panel. Other columns are given as attributes= of Panel.",
+                    options=("attributes",),
                 )
-        every = "series" in keys and "series" not in ids
-        chosen = tuple(name for name in ids if every or name in keys)
+        every = "series" in keys and "series" not in named
+        chosen = [name for name in ids if every or name in keys]
         pool_series = len(chosen) < len(ids) or not (ids or every)
-        return cls(chosen, tuple(dict.fromkeys(key for key in keys if key in times)), pool_series)
+        labels = (*chosen, *(key for key in keys if key in attributes))
+        timed = [key for key in keys if key in TIME_KEYS or (key == time and key not in labels)]
+        times = [time if key == TIME else key for key in timed if key != TIME or key not in named]
+        target = time if time in times and (TIME in keys or time not in TIME_KEYS) else None
+        return cls(labels, tuple(dict.fromkeys(times)), pool_series, target)
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.ids, *self.times)
+        return (*self.labels, *self.times)
+
+    def with_cells(self, scoring: Scoring) -> Scoring:
+        """The scoring with cells that tell these groups apart."""
+        scheme = scoring.scheme
+        in_sample, total = isinstance(scheme, InSample), isinstance(scheme, CV) and scheme.total
+        if self.target is None:
+            times = () if in_sample else self.times
+            return replace(scoring, by_lead=LEAD in times, by_cutoff=CUTOFF in times)
+        by_target = in_sample or (len(self.times) == 1 and not total)
+        return replace(scoring, by_lead=True, by_cutoff=True, by_target=by_target)
 
     def of_cells(self, scorer: BlockScorer) -> tuple[np.ndarray, list[pl.Series]]:
-        """Each cell's series, and its columns of `times`. In sample, the lead is 0."""
-        block, (series, cutoff, lead) = scorer.block, scorer.cell_keys()
-        if scorer.cutoffs.in_sample:
-            cutoff, lead = block.length - 1, 0 * series
-        columns = [
-            (pl.Series(lead) if name == LEAD else block.times(series, cutoff)).alias(name)
-            for name in self.times
-        ]
-        return series, columns
+        """Each cell's series, and its columns of `times`."""
+        series, cutoff, lead = scorer.cell_keys()
+        return series, self.time_columns(scorer, series, cutoff, lead)
+
+    def time_columns(
+        self, scorer: BlockScorer, series: np.ndarray, cutoff: np.ndarray, lead: np.ndarray
+    ) -> list[pl.Series]:
+        """In sample the fit has seen the whole series, and the lead is 0."""
+        block, in_sample = scorer.block, scorer.cutoffs.in_sample
+
+        def column(name: str) -> pl.Series:
+            if name == self.target:
+                return block.times(series, cutoff + lead)
+            if name == LEAD:
+                return pl.Series(0 * series if in_sample else lead)
+            return block.times(series, block.length[series] - 1 if in_sample else cutoff)
+
+        return [column(name).alias(name) for name in self.times]
+
+
+def listed_names(given: str | Sequence[str] | None) -> list[str]:
+    names = [given] if isinstance(given, str) else given or ()
+    return list(dict.fromkeys(safe(str(name)) for name in names))
+
+
+def note_null_groups(block: Block, labels: Sequence[str], notices: Notices) -> None:
+    for column in block.labels(name for name in labels if name not in block.keys):
+        text = f"without {column.name}, in a null group"
+        notices.add("no_attribute", column.null_count(), "series", text)
 
 
 def rows_to_show(
@@ -58,7 +102,7 @@ def rows_to_show(
 ) -> tuple[np.ndarray | slice, list[pl.Series]]:
     """The rows where any model has an error, in order, and their times.
 
-    A family, which is the rows that have the same ids, keeps one with null times if it has none.
+    A family, which is the rows that have the same labels, keeps one with null times if it has none.
     """
     if not times or (len(times) == 1 and n.all()):
         return slice(None), times
@@ -72,12 +116,12 @@ def rows_to_show(
     return kept, [column.gather(kept).scatter(unscored, None) for column in times]
 
 
-def families(keys: pl.DataFrame, ids: Sequence[str], rows: int) -> np.ndarray:
-    """For sorted keys, a number that rises whenever the ids change."""
-    if not ids:
+def families(keys: pl.DataFrame, labels: Sequence[str], rows: int) -> np.ndarray:
+    """For sorted keys, a number that rises whenever the labels change."""
+    if not labels:
         return np.zeros(rows, np.int64)
     return (
-        keys.select(pl.struct(keys[name] for name in ids).rle_id())
+        keys.select(pl.struct(keys[name] for name in labels).rle_id())
         .to_series()
         .to_numpy()
         .astype(int)

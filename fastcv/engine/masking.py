@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastcv.engine.coverage import Coverage, copy_actuals, cut_down, load_coverage
 from fastcv.engine.feeding import Feeder, feed, first_cell, use_tile_scales
 from fastcv.engine.traversal import Traversal, actual_total
 from fastcv.jit import Bound, Floats, Struct, helper, inline, kernel, spliced
@@ -22,6 +23,7 @@ class Masking(Struct):
     shared_forecasts: int
     unshared_forecasts: int
     across: list[Forecast]  # for each model: room for one cutoff's leads, side by side
+    coverage: Coverage
     # For the run in hand:
     wanted: Floats  # its actuals
     shared: Floats  # those that every active model forecast
@@ -110,6 +112,13 @@ def _score_run(state: Masking, count: int, j: int, cell: int) -> int:
         if traversal.entrants[model].active:
             forecast, start = _forecast_of(state, model, j)
             shifted = traversal.entrants[model].forecast.shifted
+            if state.coverage and model >= state.user_models:
+                base = traversal.tile.series.y[0]
+                forecast, start, shifted = (
+                    cut_down(state.coverage, forecast, j, count, base),
+                    0,
+                    False,
+                )
             feeder.run.target = state.shifted if shifted else actual
             feed(feeder, feeder.losses, model, cell, forecast, start)
     while count and np.isnan(actual[count - 1]):
@@ -122,15 +131,20 @@ def _score_lead(tile: Tile, state: Masking, j: int) -> None:
     """Score one lead from all of the tile's cutoffs."""
     series, feeder, is_total = tile.series, state.feeder, state.traversal.total
     lead, count = series.leads[j], tile.count
-    while count and tile_cutoff(tile, count - 1) + lead >= series.length:
+    while count and tile_cutoff(tile, count - 1) + lead >= feeder.stop_target:
         count -= 1
-    if is_total or not tile.consecutive:
+    if state.coverage:
+        copy_actuals(state.coverage, j, count, state.wanted)
+    elif is_total or not tile.consecutive:
         for k in range(count):
             cutoff = tile_cutoff(tile, k)
             state.wanted[k] = actual_total(tile, cutoff) if is_total else series.y[cutoff + lead]
     else:
         for k in range(0, count, LANES):
             store(state.wanted, k, load(tile.near.y, tile.first_cutoff + lead + k))
+    k = 0
+    while k < count and tile_cutoff(tile, k) + lead < feeder.first_target:
+        state.wanted[k], k = np.nan, k + 1
     use_tile_scales(feeder, 0)
     cell = first_cell(feeder, tile, 0 if is_total else j)
     last = _score_run(state, count, j, cell) if count else -1
@@ -150,8 +164,9 @@ def _score_cutoff(tile: Tile, state: Masking, k: int) -> None:
     """Score all leads from one cutoff."""
     series, feeder, scales = tile.series, state.feeder, state.feeder.window_scales
     cutoff, count = tile_cutoff(tile, k), 0
-    while count < series.lead_count and cutoff + series.leads[count] < series.length:
-        state.wanted[count] = series.y[cutoff + series.leads[count]]
+    while count < series.lead_count and cutoff + series.leads[count] < feeder.stop_target:
+        target = cutoff + series.leads[count]
+        state.wanted[count] = series.y[target] if target >= feeder.first_target else np.nan
         count += 1
     if scales:
         _gather(scales.inverse + k, 0, state.inverse_scale, count)
@@ -179,6 +194,8 @@ def _score_cutoff(tile: Tile, state: Masking, k: int) -> None:
 
 @kernel
 def _score_masked(tile: Tile, state: Masking) -> None:
+    if state.coverage:
+        load_coverage(state.coverage, tile)
     if state.feeder.along_leads:
         for k in range(tile.count):
             _score_cutoff(tile, state, k)

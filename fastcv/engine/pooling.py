@@ -1,6 +1,7 @@
 """Adding the cells of many series into groups, such that the models' rows compare."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.sums import Sums, number_groups
 from fastcv.engine.traversal import OK
 from fastcv.jit import Floats, Ints, Struct, kernel
-from fastcv.metrics.base import Sum
+from fastcv.jit.vectors import LANES, load, store
 from fastcv.metrics.point import N
 from fastcv.metrics.runs import Cells
 
@@ -47,8 +48,12 @@ def _pool(cells: Cells, pool: Pool) -> None:
             target = model * pool.group_count + pool.group[stretch]
             for one in range(pool.sum_count):
                 own, pooled = pool.sums[one].cells + source, pool.sums[one].groups + target
-                for k in range(size):
-                    pooled[k] += own[k * stride]
+                k = 0
+                while stride == 1 and k + LANES <= size:
+                    store(pooled, k, load(pooled, k) + load(own, k))
+                    k += LANES
+                while k < size:
+                    pooled[k], k = pooled[k] + own[k * stride], k + 1
             if pool.series:
                 n, series = pool.series.cells + source, pool.series.groups + target
                 for k in range(size):
@@ -56,16 +61,22 @@ def _pool(cells: Cells, pool: Pool) -> None:
 
 
 class Pooler:
-    """Takes sums away from a scorer, added up by group."""
+    """Takes sums away from a scorer, added up by group. `wanted` has the cells of each."""
 
     def __init__(
-        self, scorer: BlockScorer, wanted: Sequence[Sum], groups: CellGroups, *, count_series: bool
+        self,
+        scorer: BlockScorer,
+        wanted: Mapping[Any, np.ndarray],
+        groups: CellGroups,
+        *,
+        count_series: bool,
     ) -> None:
         self._keys, self._names = groups.keys, [*wanted, *[SERIES] * count_series]
+        self._shown_models = scorer.shown_models
         self._table = np.zeros((len(self._names), len(scorer.models), groups.keys.height or 1))
         sums = [
-            PooledSum(cells=scorer.sums[one], groups=pooled)
-            for one, pooled in zip([*wanted, N], self._table, strict=False)
+            PooledSum(cells=cells, groups=pooled)
+            for cells, pooled in zip([*wanted.values(), scorer.sums[N]], self._table, strict=False)
         ]
         state = Pool(
             first_stretch=groups.first_stretch,
@@ -82,7 +93,8 @@ class Pooler:
 
     def take(self) -> Sums:
         """What has been added since the last time, as [group, model]."""
-        totals = dict(zip(self._names, self._table.transpose(0, 2, 1).copy(), strict=True))
+        shown = self._table[:, : self._shown_models].transpose(0, 2, 1).copy()
+        totals = dict(zip(self._names, shown, strict=True))
         self._table.fill(0.0)
         return Sums(self._keys, totals)
 
@@ -101,13 +113,13 @@ def pool_by_scorers(scorer: BlockScorer, pooler: Pooler) -> tuple[dict[Scorers, 
     return found, status
 
 
-def comparable(by_scorers: dict[Scorers, Sums], ids: Sequence[str]) -> Sums:
-    """The sums of the series scored by every model that scored any with the same `ids`."""
+def comparable(by_scorers: dict[Scorers, Sums], labels: Sequence[str]) -> Sums:
+    """The sums of the series scored by every model that scored any with the same `labels`."""
     parts = list(by_scorers.values())
     if len(parts) == 1:
         return parts[0]
     sizes = [len(part) for part in parts]
-    columns = [pl.concat([part.keys[name] for part in parts]) for name in ids]
+    columns = [pl.concat([part.keys[name] for part in parts]) for name in labels]
     family = number_groups(columns, sum(sizes))[1]
     scorers = np.repeat(np.array(list(by_scorers)), sizes, axis=0)
     occupied = np.concatenate([part[SERIES].any(axis=1) for part in parts])

@@ -25,7 +25,10 @@ _NOTHING_SCORED = -2  # in sample, the first cutoff is -1
 class ScoreDriver(Struct):
     feeder: Feeder
     first_cell: Ints  # of each series, and one past the last
+    first_target: Ints  # of each series, if only some dates count
+    stop_target: Ints
     wants_sequences: bool
+    by_lead_only: bool  # a run must be of one lead
     keeps_all: bool  # no model is too short, as a user's table is scored on all shared rows
     gapless: bool  # every model is, and totals are not wanted
     score_masked: Bound  # left out where the block cannot need it, so that it is not compiled
@@ -43,6 +46,8 @@ class ScoreDriver(Struct):
 @inline
 def _lay_out_cells(traversal: Traversal, driver: ScoreDriver, number: int) -> None:
     feeder, cells, series = driver.feeder, driver.feeder.cells, traversal.tile.series
+    feeder.first_target = driver.first_target[number] if driver.first_target else 0
+    feeder.stop_target = driver.stop_target[number] if driver.stop_target else series.length
     cells.earlier = driver.first_cell[number]
     cells.count = driver.first_cell[number + 1] - cells.earlier
     cells.size = cells.count * cells.models
@@ -53,7 +58,7 @@ def _lay_out_cells(traversal: Traversal, driver: ScoreDriver, number: int) -> No
     # Run along whichever is longer, unless the cells or the autocorrelation need the other.
     leads = 1 if traversal.total else series.lead_count
     longer = leads > (1 if feeder.by_cutoff and driver.wants_sequences else series.cutoff_count)
-    feeder.along_leads = longer and leads > 1 and not feeder.by_lead
+    feeder.along_leads = longer and leads > 1 and not (feeder.by_lead or driver.by_lead_only)
     feeder.run.separate = feeder.by_cutoff and not feeder.along_leads
     if feeder.along_leads:
         cells.sequential = feeder.by_cutoff or series.cutoff_count == 1
@@ -66,12 +71,13 @@ def _score_complete(traversal: Traversal, feeder: Feeder, j: int) -> None:
     """Score a lead where only a model's first forecasts can be missing: no copy and no mask."""
     tile, run, longest_warm_up = traversal.tile, feeder.run, 0
     first = tile.first_cutoff + tile.series.leads[j]
-    count, cell = min(tile.count, tile.series.length - first), first_cell(feeder, tile, j)
-    if count <= 0:
+    count, cell = min(tile.count, feeder.stop_target - first), first_cell(feeder, tile, j)
+    too_early = max(feeder.first_target - first, 0)
+    if count <= too_early:
         return
     for model in range(traversal.models):
         entrant = traversal.entrants[model]
-        mean, missing = entrant.forecast.mean + j * entrant.forecast.stride, 0
+        mean, missing = entrant.forecast.mean + j * entrant.forecast.stride, too_early
         while entrant.active and missing < count and np.isnan(mean[missing]):
             missing += 1
         entrant.warm_up, longest_warm_up = missing, max(longest_warm_up, missing)

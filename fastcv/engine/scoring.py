@@ -2,29 +2,34 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 
 from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.engine import scheduling
+from fastcv.engine.coverage import coverage_of
 from fastcv.engine.cutoffs import Cutoffs, most_targets, scheme_cutoffs, table_cutoffs
+from fastcv.engine.date_range import DateRange
 from fastcv.engine.feeding import Feeder
+from fastcv.engine.folding import Folding, fold_by_target, target_spans
 from fastcv.engine.masking import masked_scoring
 from fastcv.engine.score_driver import ScoreDriver, score
 from fastcv.engine.traversal import enable, new_traversal, workspace_for
 from fastcv.engine.user_models import note_quantile_faults, supplied_models
+from fastcv.engine.weighing import Weighing, weighed
 from fastcv.forecasts import BlockForecasts, MatchedForecasts
 from fastcv.jit import Bound
 from fastcv.jit.buffers import empty, padded, rows
 from fastcv.metrics import scale, ties
 from fastcv.metrics.base import Loss, Metric, Quantile, Sum
+from fastcv.metrics.owa import reference_kernel
 from fastcv.metrics.point import ABSOLUTE, N
 from fastcv.metrics.runs import Cells, Run
 from fastcv.models.base import Model
 from fastcv.models.supplied import Supplied
-from fastcv.panel.block import Block
+from fastcv.panel.block import NO_MATCH, Block
 from fastcv.runtime import Runtime, check_fits
 from fastcv.schemes import InSample, Scheme
 
@@ -42,7 +47,16 @@ class Scoring:
     other_sums: tuple[Sum, ...] = ()
     by_lead: bool = False
     by_cutoff: bool = False
+    by_target: bool = False  # the cells of both of those are then added up by their target
     own_rows: bool = False  # as is always so in sample
+    dates: DateRange = field(default_factory=DateRange)  # of the targets that count
+    weighing: Weighing | None = None
+    reference: Model | None = None  # for OWA: scored after the others, and left out of results
+
+    def weighed(self, attribute: str | None, *, over_cutoffs: bool) -> "Scoring":
+        """With the weighted means of the series' metrics in their place. See `Weighing`."""
+        weighing = Weighing(attribute, self.metrics, over_cutoffs)
+        return replace(self, metrics=tuple(map(weighed, self.metrics)), weighing=weighing)
 
     @property
     def per_window(self) -> bool:
@@ -51,6 +65,7 @@ class Scoring:
     @functools.cached_property
     def sums(self) -> tuple[Sum, ...]:
         asked = [*(one for metric in self.metrics for one in metric.sums), *self.other_sums]
+        asked += self.weighing.sums if self.weighing else []
         sources = [one.unscaled for one in asked if one.unscaled and not self.per_window]
         return tuple(dict.fromkeys([N, ABSOLUTE, *asked, *sources]))
 
@@ -59,7 +74,7 @@ class Scoring:
         """The sums that each loss fills. The others come from these, by a series' one scale."""
         found: dict[Loss, list[Sum]] = {}
         for one in self.sums:
-            if self.per_window or not one.unscaled:
+            if (self.per_window or not one.unscaled) and not one.loss.derived:
                 found.setdefault(one.loss, []).append(one)
         return found
 
@@ -90,13 +105,18 @@ class BlockScorer:
         self.scoring, self.block, self.cutoffs = scoring, block, cutoffs
         self.table, self.supplied = table, supplied
         self.models: list[Model] = [*supplied, *scoring.models]
+        self.shown_models = len(self.models)
+        self.models += [scoring.reference] if scoring.reference else []
         self.own_rows = scoring.own_rows or cutoffs.in_sample
         sizes = np.maximum(cutoffs.count, 1) if scoring.by_cutoff else np.ones(len(block), np.int64)
         if scoring.by_lead and not cutoffs.total:
             sizes = sizes * cutoffs.lead_count
-        self.first_cell = bounds_of(sizes)
+        self.first_cell = unfolded = bounds_of(sizes)  # of each series, as takers see them
+        if scoring.by_target:
+            self.first_cell_target, spans = target_spans(cutoffs, block.length)
+            self.first_cell, sizes = bounds_of(spans), np.maximum(sizes, spans)
         pitch = padded(int(sizes.max()) * len(self.models))
-        fix = "Leave cutoff or h out of by=."
+        fix = "Leave cutoff, time or h out of by=."
         check_fits(8 * pitch * len(scoring.sums), "One series' scores", fix, options=("by",))
         sums = rows(len(scoring.sums), pitch, 0.0)
         self.sums = dict(zip(scoring.sums, sums, strict=True))
@@ -110,8 +130,8 @@ class BlockScorer:
         self._traversal = new_traversal(block, cutoffs, self.models, self._workspace)
         error_sums = [ties.ErrorSum(cells=row) for one, row in self.sums.items() if one.of_errors]
         self._driver = ScoreDriver(
-            first_cell=self.first_cell,
-            wants_sequences=any(metric.of_one_series for metric in scoring.metrics),
+            first_cell=unfolded,
+            wants_sequences=any(one.of_one_series for one in (scoring.weighing or scoring).metrics),
             keeps_all=table is not None and not self.own_rows,
             gapless=all(model.gapless for model in self.models) and not cutoffs.total,
             sums=sums,
@@ -126,6 +146,29 @@ class BlockScorer:
         )
         self._closing = self._set_up_losses(len(supplied))
         self._set_up_scale()
+        if scoring.reference:
+            self._closing.append(reference_kernel(self.sums))
+        if scoring.dates:
+            self._driver.first_target, self._driver.stop_target = scoring.dates.positions(block)
+        if scoring.by_target:
+            folding = Folding(
+                first_cell=self.first_cell,
+                first_target=self.first_cell_target,
+                sums=sums,
+                sum_count=len(sums),
+                pitch=pitch,
+                spare=empty(pitch),
+            )
+            self._closing.append(fold_by_target.bound(folding))
+        if scoring.weighing:
+            self._closing.append(scoring.weighing.kernel(block, self.sums))
+
+    @property
+    def out_of_range(self) -> np.ndarray:
+        """Which series have no period among the dates that count."""
+        if not self.scoring.dates:
+            return np.zeros(len(self.block), bool)
+        return self._driver.first_target >= self._driver.stop_target
 
     def _set_up_losses(self, user_models: int) -> list[Bound]:
         """Compile only what the block can need. Return the kernels for the end of a series."""
@@ -152,6 +195,8 @@ class BlockScorer:
             driver.score_masked = masked_scoring(
                 self._traversal, feeder, self._workspace, user_models
             )
+            if coverage := coverage_of(self.table, self._workspace):
+                driver.score_masked.state.coverage, driver.by_lead_only = coverage, True
         if masked or scoring.by_cutoff:
             feeder.losses = bound(complete=False)
         if driver.gapless and not scoring.by_cutoff:
@@ -159,7 +204,7 @@ class BlockScorer:
         return list(filter(None, (loss.after_series(state) for loss, state in states.items())))
 
     def _set_up_scale(self) -> None:
-        lag, sums = self.scoring.scale.lag, self.sums
+        rule, sums = self.scoring.scale, self.sums
         scaled = [
             scale.ScaledSum(unscaled=sums.get(one.unscaled), scaled=row, power=one.power)
             for one, row in sums.items()
@@ -167,12 +212,18 @@ class BlockScorer:
         ]
         if scaled and self.scoring.per_window:
             self._driver.feeder.window_scales = state = scale.new_window_scales(
-                self._workspace, lag
+                self._workspace, rule
             )
             self._driver.find_window_scales = scale.window_scales.bound(state)
         elif scaled:
             in_sample = self.cutoffs.in_sample
-            whole = scale.SeriesScale(lag=lag, in_sample=in_sample, sums=scaled, count=len(scaled))
+            whole = scale.SeriesScale(
+                lag=rule.lag,
+                from_first_sale=rule.from_first_sale,
+                in_sample=in_sample,
+                sums=scaled,
+                count=len(scaled),
+            )
             self._closing.append(scale.scale_series.bound(whole))
 
     def run(self, *takers: Bound, enabled: np.ndarray | None = None) -> np.ndarray:
@@ -182,9 +233,11 @@ class BlockScorer:
         driver.after_count = len(driver.after_series)
         driver.failed_series = 0
         driver.status = empty((len(self.block), len(self.models)), np.int64)
+        if enabled is not None and self.scoring.reference:
+            enabled = np.column_stack([enabled, enabled.any(axis=1)])
         enable(self._traversal, enabled)
         score(self._traversal, driver)
-        return driver.status
+        return driver.status[:, : self.shown_models]
 
     @property
     def user_forecasts(self) -> tuple[int, int]:
@@ -197,9 +250,14 @@ class BlockScorer:
         return self._driver.failed_series
 
     def cell_keys(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each cell's series; and its cutoff and lead, if cells are by those."""
+        """Each cell's series; and its cutoff and lead, if cells are by those.
+
+        A cell that is by target has that in the place of its cutoff, and a lead of 0.
+        """
         cutoffs, sizes = self.cutoffs, np.diff(self.first_cell)
         series, place = np.repeat(np.arange(len(sizes)), sizes), ranges(0, sizes)
+        if self.scoring.by_target:
+            return series, self.first_cell_target[series] + place, 0 * place
         j = k = place
         if self.scoring.by_cutoff and self.scoring.by_lead:
             j, k = np.divmod(place, np.maximum(cutoffs.count, 1)[series])
@@ -212,11 +270,12 @@ class BlockScorer:
         """Values that were taken away series by series, as [cell, model]."""
         models = len(self.models)
         if not self.scoring.by_cutoff:
-            return values.reshape(-1, models)
+            return values.reshape(-1, models)[:, : self.shown_models]
         sizes = np.diff(self.first_cell)  # each series' values are [model, cell]
         of_first_model = ranges(self.first_cell[:-1] * models, sizes)
         return values[
-            of_first_model[:, None] + np.repeat(sizes, sizes)[:, None] * np.arange(models)
+            of_first_model[:, None]
+            + np.repeat(sizes, sizes)[:, None] * np.arange(self.shown_models)
         ]
 
 
@@ -236,6 +295,8 @@ def score_blocks(
         if matched is None:
             return take(BlockScorer(scoring, own, scheme_cutoffs(scoring.scheme, own)))
         table, layout = matched.of(series, own, runtime.notices), matched.layout
+        if scoring.dates:
+            _leave_out_other_dates(table, *scoring.dates.positions(own))
         cutoffs = table_cutoffs(table, own, in_sample=layout.in_sample)
         supplied = supplied_models(
             layout.models, table, own, [*scoring.added_up], scoring.quantiles
@@ -245,6 +306,13 @@ def score_blocks(
         return result
 
     return scheduling.run_blocks(block, _work(scoring, block, matched), job, runtime, pooled=pooled)
+
+
+def _leave_out_other_dates(table: BlockForecasts, first: np.ndarray, stop: np.ndarray) -> None:
+    """So that they are not counted as missing, if they are."""
+    rows = np.diff(table.bounds)
+    outside = (table.target < np.repeat(first, rows)) | (table.target >= np.repeat(stop, rows))
+    table.cutoff[outside] = table.lead[outside] = NO_MATCH
 
 
 def _work(scoring: Scoring, block: Block, matched: MatchedForecasts | None) -> np.ndarray:

@@ -8,10 +8,12 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar
+from fastcv.columns.arrays import take
 from fastcv.engine import significance, sums, time_test
-from fastcv.engine.evidence import Evidence, Match, Units, gather_evidence
+from fastcv.engine.evidence import Evidence, Match, Units, gather_evidence, pool_evidence
 from fastcv.engine.finishing import finish
 from fastcv.engine.groups import Groups
+from fastcv.engine.moments import PRODUCTS, SPARSE, SQUARES
 from fastcv.engine.pooling import SERIES
 from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.significance import Uncertainty
@@ -26,7 +28,7 @@ from fastcv.metrics.ties import best
 from fastcv.models.tiles import Series
 
 WON = "won"  # among the totals: the series in which a model is best
-_SPARSE, _LEADS, _SQUARES, _PRODUCTS = "sparse", "leads", "squares", "products"
+_LEADS = "leads"
 
 
 @dataclass(frozen=True)
@@ -56,22 +58,26 @@ class Contest:
     groups: Groups
     metrics: tuple[Metric, ...]  # one; or the usual one, and the one for sparse demand
     calendar: Calendar | None
+    counts_wins: bool = False
 
     def piece(self, scorer: BlockScorer) -> tuple[Any, list[np.ndarray]]:
         """Standings if series are not pooled, or else sums for `pooled`; and the statuses."""
         block, units = scorer.block, Units(scorer, self.groups)
         sparse = sparse_series(block) if len(self.metrics) > 1 else np.zeros(len(block), bool)
+        if self.groups.pool_series and not (units.span_cutoffs or self.counts_wins):
+            pools = pool_evidence(scorer, self.matches, self.groups, self.metrics, sparse)
+            pooled = {match: pool.sums for match, pool in zip(self.matches, pools, strict=True)}
+            return pooled, [pool.status for pool in pools]
         evidence = gather_evidence(scorer, self.matches, self.groups, units, self.metrics, sparse)
         statuses = [found.status for found in evidence]
-        ids = [block.keys[name] for name in self.groups.ids]
+        labels, times = block.labels(self.groups.labels), units.times()
         if len(units) > len(block):
-            ids = [column.gather(units.series) for column in ids]
-        keys = pl.DataFrame([*ids, *units.times()])
+            labels = [take(column, units.series) for column in labels]
         pairs, sparse = list(zip(self.matches, evidence, strict=True)), sparse[units.series]
         if not self.groups.pool_series:
             own = [self._of_units(match, found, units, sparse) for match, found in pairs]
-            return Standings(keys, len(units), own), statuses
-        keys = pl.DataFrame([column.fill_null(strategy="zero") for column in keys])
+            return Standings(pl.DataFrame([*labels, *times]), len(units), own), statuses
+        keys = pl.DataFrame([*labels, *(column.fill_null(strategy="zero") for column in times)])
         piece: dict[Any, Sums] = {}
         for match, found in pairs:
             totals = self._to_pool(match, found, units, sparse)
@@ -89,6 +95,8 @@ class Contest:
         self, match: Match, totals: dict[Any, np.ndarray], choice: np.ndarray
     ) -> dict[Any, np.ndarray]:
         """For units: which were scored, and who won each. A tie goes to a rival."""
+        if not self.counts_wins:
+            return {**totals, SERIES: totals[N] > 0}
         error, (judged, rivals) = self._errors(totals, choice), match.places
         order = list(dict.fromkeys([*rivals, *judged]))
         undefined = np.isnan(error).all(axis=1)  # as in `select`, MAE then decides
@@ -111,13 +119,13 @@ class Contest:
         scored = np.asarray(totals[SERIES].all(axis=1))
         if (partly := ~scored & totals[SERIES].any(axis=1)).any():  # as fitted values may be
             totals = {key: np.where(partly[:, None], 0, values) for key, values in totals.items()}
-        totals[_SPARSE] = scored & sparse
+        totals[SPARSE] = scored & sparse
         totals[_LEADS] = scored * (units.leads() if units.span_cutoffs else 1)
         judged, rivals = match.places
         for metric in self.metrics:
             loss = totals[metric.total]
-            totals[_SQUARES, metric] = loss * loss
-            totals[_PRODUCTS, metric] = loss[:, judged, None] * loss[:, None, rivals]
+            totals[SQUARES, metric] = loss * loss
+            totals[PRODUCTS, metric] = loss[:, judged, None] * loss[:, None, rivals]
         return totals
 
     def pooled(self, pieces: Iterable[dict[Any, Sums]]) -> Standings:
@@ -129,11 +137,11 @@ class Contest:
 
     def _of_groups(self, match: Match, pooled: Sums, by_cutoff: Sums | None) -> Standing:
         totals, series = pooled.totals, pooled[SERIES][:, 0]
-        choice = (series > 0) & (SERIES_IN_A_SPARSE_GROUP * totals[_SPARSE] >= series)
+        choice = (series > 0) & (SERIES_IN_A_SPARSE_GROUP * totals[SPARSE] >= series)
         across = significance.across_series(
             _chosen([totals[metric.total] for metric in self.metrics], choice),
-            _chosen([totals[_SQUARES, metric] for metric in self.metrics], choice),
-            _chosen([totals[_PRODUCTS, metric] for metric in self.metrics], choice),
+            _chosen([totals[SQUARES, metric] for metric in self.metrics], choice),
+            _chosen([totals[PRODUCTS, metric] for metric in self.metrics], choice),
             series,
             match.places,
         )

@@ -8,13 +8,50 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.grouping import group_rows
+from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.runtime import Runtime
 
 
 def number_groups(keys: Sequence[pl.Series], rows: int) -> tuple[pl.DataFrame, np.ndarray]:
-    """The sorted distinct keys, and each row's place among them. No key may be null."""
+    """The sorted distinct keys, and each row's place among them. Null comes last."""
+    if any(key.has_nulls() for key in keys):
+        ranks = [key.rank("dense").fill_null(rows + 1) if key.has_nulls() else key for key in keys]
+        group = number_groups(ranks, rows)[1]
+        return pl.DataFrame(keys)[first_rows(group)], group
     grouping = group_rows({key.name: key for key in keys}, rows, Runtime(1))
     return grouping.keys, grouping.of_rows().astype(np.int64)
+
+
+def first_rows(group: np.ndarray) -> np.ndarray:
+    """Of each group, given the number of each row's."""
+    first = np.empty(group.max() + 1, np.int64)
+    first[group[::-1]] = np.arange(len(group))[::-1]
+    return first
+
+
+class RowAdding(Struct):
+    rows: int
+    width: int
+    group: Ints
+    values: Floats
+    totals: Floats
+
+
+@kernel
+def _add_rows(adding: RowAdding) -> None:
+    for row in range(adding.rows):
+        values = adding.values + row * adding.width
+        totals = adding.totals + adding.group[row] * adding.width
+        for column in range(adding.width):
+            totals[column] += values[column]
+
+
+def added_by(group: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
+    """The rows of `values`, added in order into `count` groups."""
+    totals, values = np.zeros((count, *values.shape[1:])), np.ascontiguousarray(values, float)
+    width = totals[0].size
+    _add_rows(RowAdding(rows=len(group), width=width, group=group, values=values, totals=totals))
+    return totals
 
 
 @dataclass(frozen=True)
@@ -39,12 +76,7 @@ class Sums:
     def by(self, names: Sequence[str]) -> Self:
         """Added up by some of the keys, in the order of the rows, and sorted."""
         keys, group = number_groups([self.keys[name] for name in names], len(self))
-        order = np.argsort(group, kind="stable")
-        starts = np.flatnonzero(np.diff(group[order], prepend=-1))
-        totals = {
-            name: np.add.reduceat(values[order], starts, dtype=float)
-            for name, values in self.totals.items()
-        }
+        totals = {name: added_by(group, keys.height or 1, v) for name, v in self.totals.items()}
         return type(self)(keys, totals)
 
     @classmethod

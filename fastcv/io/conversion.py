@@ -36,8 +36,8 @@ class Converter:
         self._folder_times: dict[str, tuple[pl.Series, dict[str, int]]] = {}
 
     def needs_to_see(self, table: RawTable) -> bool:
-        ids = self._columns.ids
-        return any(dtype == pl.String and name not in ids for name, dtype in table.schema.items())
+        kept = self._columns.keeps_type
+        return any(dtype == pl.String and not kept(name) for name, dtype in table.schema.items())
 
     def observe(self, table: RawTable, batch: RawBatch) -> None:
         for name in self._columns.times:
@@ -113,7 +113,7 @@ class Converter:
                 done[name] = self._times[name].apply(frame[name], where)
         kept = None
         if not table.typed:
-            done |= {name: _tidy_ids(done[name]) for name in self._columns.ids if name in done}
+            done |= {name: _tidy_ids(done[name]) for name in done if self._columns.keeps_type(name)}
             kept = self._filled_rows(done, where)
         for name, text in table.partitions.items():
             done[name] = self._partition(name, text, table).new_from_index(0, frame.height)
@@ -134,13 +134,12 @@ class Converter:
             pieces[:] = [pl.concat(pieces).unique()]
 
     def _text_values(self, table: RawTable, frame: pl.DataFrame) -> list[pl.Series]:
-        keys = (*self._columns.ids, *self._columns.times)
-        return [
-            c for c in frame if c.name not in keys and c.dtype == table.schema[c.name] == pl.String
-        ]
+        columns = self._columns
+        others = (c for c in frame if not (columns.keeps_type(c.name) or c.name in columns.times))
+        return [c for c in others if c.dtype == table.schema[c.name] == pl.String]
 
     def _parsed(self, name: str, dtype: pl.DataType) -> pl.DataType:
-        if dtype != pl.String or name in self._columns.ids or name in self._worded:
+        if dtype != pl.String or self._columns.keeps_type(name) or name in self._worded:
             return dtype
         if name in self._columns.times:  # with no reading if its files have no rows
             return self._times[name].stamps.dtype if name in self._times else pl.Null()

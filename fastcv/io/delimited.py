@@ -47,7 +47,7 @@ def open_delimited(file: File, columns: Columns, format: Format) -> RawTable:
     dialect = _find_dialect(head, columns, file.name)
     positions = headers.match_columns(dialect.header, columns, file.name)
     plain = dialect.separator == "," and format.decimal != "," and head.count("\n") > _PLAIN_LINES
-    plain &= all(name in positions for name in columns.values)
+    plain &= all(name in positions for name in columns.values) and not columns.as_labels
     reader = _DelimitedReader(
         file,
         format,

@@ -31,7 +31,7 @@ def open_excel(file: File, columns: Columns, format: Format) -> RawTable:
 
     def column(name: str, position: int) -> pl.Series:
         text = cells.to_series(position)[index + 1 :]
-        if name in columns.ids:
+        if columns.keeps_type(name):
             return text
         if name in columns.times:
             return encode(text)

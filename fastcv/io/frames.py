@@ -78,7 +78,7 @@ def read_table(
     for name, column in others.items():
         if name in columns.times:
             others[name] = as_times(column, format)
-        elif name in columns.values:
+        elif name in columns.values and not columns.as_labels:
             others[name] = as_numbers(column, format)
     table = Table(ids, pl.DataFrame(list(others.values())))
     times = [name for name in columns.times if name not in columns.optional]

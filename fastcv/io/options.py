@@ -24,6 +24,7 @@ class Columns:
     values: tuple[str, ...] = ()  # become Float64
     optional: frozenset[str] = frozenset()  # may be absent
     rest: bool = False  # read every other column too, as values
+    as_labels: bool = False  # `values` and the rest keep their type, as ids do, but may be null
     ordered: bool = False  # a later row overrules an earlier one
     skipped: frozenset[str] = frozenset()  # not to be read with the rest
     # Readers enter here the name of every column that the source has.
@@ -32,6 +33,9 @@ class Columns:
     @property
     def names(self) -> tuple[str, ...]:
         return (*self.ids, *self.times, *self.values)
+
+    def keeps_type(self, name: str) -> bool:
+        return name in self.ids or (self.as_labels and name not in self.times)
 
 
 @dataclass(frozen=True)

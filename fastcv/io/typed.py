@@ -173,7 +173,9 @@ def _of_frames(
     schema: Mapping[str, pl.DataType], frames: Frames, columns: Columns, where: Locator
 ) -> RawTable:
     worded = (pl.String, pl.Categorical, pl.Enum)
-    text = [name for name, dtype in schema.items() if name not in columns.ids and dtype in worded]
+    text = [
+        name for name, dtype in schema.items() if not columns.keeps_type(name) and dtype in worded
+    ]
 
     def where_after(first: int, row: int) -> str:
         return where(first + row)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from fastcv.errors import FastcvError
-from fastcv.metrics import crps, intervals, pinball, point, quantiles, relative, scaled
+from fastcv.metrics import crps, intervals, owa, pinball, point, quantiles, relative, scaled
 from fastcv.metrics.base import Metric
 
 DEFAULT = ("me", "mse", "rmse", "mae", "mpe", "mape", "mase", "rmsse", "acf1")
 
 _PLAIN = {
     metric.name: metric
-    for family in (point, scaled, relative, quantiles, crps)
+    for family in (point, scaled, relative, owa, quantiles, crps)
     for metric in family.METRICS
 }
 _AT_LEVEL = intervals.AT_LEVEL | pinball.AT_LEVEL
@@ -38,8 +38,13 @@ def metric_named(name: str, also_valid: Sequence[str] = ()) -> Metric:
 def loss_named(name: str) -> Metric:
     """A metric on which lower is better, as skill and tests of accuracy need."""
     found = metric_named(name)
+    if found.plus:
+        raise FastcvError(
+            f"{found.name} is made of two losses, so it cannot be tested. Use smape or mase, or "
+            f"show {found.name} with metrics=."
+        )
     if found.ideal is not None:
-        losses = ", ".join(name for name in NAMES if metric_named(name).ideal is None)
+        losses = ", ".join(name for name in NAMES if metric_named(name).is_loss)
         raise FastcvError(
             f"{found.name} is not a loss, so it gives no skill. Choose from {losses}."
         )

@@ -31,6 +31,7 @@ class Loss:
     """
 
     needs_spread: ClassVar[bool] = False  # a point forecast is not enough
+    derived: ClassVar[bool] = False  # it only names sums, which are made from others afterwards
 
     @property
     def quantiles(self) -> tuple[Quantile, ...]:
@@ -80,10 +81,17 @@ class Metric:
     rooted: bool = False
     ideal: float | None = None  # for a metric that is not a loss: the value to be nearest to
     of_one_series: bool = False  # null where several are pooled
+    plus: "Metric | None" = None  # another quotient, which is added to this one
 
     @property
     def sums(self) -> tuple[Sum, ...]:
-        return (self.total, self.count, *([self.left_out] if self.left_out else []))
+        own = (self.total, self.count, *([self.left_out] if self.left_out else []))
+        return (*own, *(self.plus.sums if self.plus else ()))
+
+    @property
+    def is_loss(self) -> bool:
+        """A mean or a share of one loss, on which lower is better."""
+        return self.ideal is None and self.plus is None
 
     @property
     def power(self) -> float:

@@ -1,4 +1,4 @@
-"""Errors relative to the size of the actuals: sMAPE and WAPE."""
+"""Errors relative to the size of the actuals: sMAPE, WAPE and bias."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,8 +28,9 @@ class RelativeLoss(Loss):
 
 
 VOLUME = Sum(RelativeLoss(), "volume")
+SMAPE = Metric("smape", Sum(RelativeLoss(), "symmetric_share", of_errors=True), N, factor=200)
 METRICS = (
-    Metric("smape", Sum(RelativeLoss(), "symmetric_share", of_errors=True), N, factor=200),
+    SMAPE,
     Metric("wape", ABSOLUTE, VOLUME, factor=100),
     Metric("bias", Sum(RelativeLoss(), "excess", of_errors=True), VOLUME, factor=100, ideal=0.0),
 )

@@ -24,7 +24,7 @@ from fastcv.jit.vectors import (
 from fastcv.metrics.runs import Cells
 from fastcv.models.lines.scan import add_band
 from fastcv.models.protocol import Workspace
-from fastcv.models.tiles import Tile, TileRows, at_cutoffs, follow
+from fastcv.models.tiles import Series, Tile, TileRows, at_cutoffs, follow
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Scale:
         lag: The changes are over so many periods. Give the season's length for seasonal data.
         per: "series" takes them from all rows up to the series' last scored cutoff, and "window"
             from each forecast's own training rows.
+        start: "first_value"; or "first_sale", to leave out a series' leading zeros as M5 does.
 
     Example:
         >>> import fastcv as fc
@@ -45,10 +46,16 @@ class Scale:
 
     lag: int = 1
     per: str = "series"
+    start: str = "first_value"
 
     def __post_init__(self) -> None:
         check_count("lag", self.lag)
         check_choice("per", self.per, ("series", "window"))
+        check_choice("start", self.start, ("first_value", "first_sale"))
+
+    @property
+    def from_first_sale(self) -> bool:
+        return self.start == "first_sale"
 
 
 class ScaledSum(Struct):
@@ -59,9 +66,19 @@ class ScaledSum(Struct):
 
 class SeriesScale(Struct):
     lag: int
+    from_first_sale: bool
     in_sample: bool  # use the whole series
     sums: list[ScaledSum]
     count: int
+
+
+@inline
+def _first_sale(series: Series) -> int:
+    """The position of the first value that is observed and not 0; or the length."""
+    t = 0
+    while t < series.length and not abs(series.y[t]) > 0.0:
+        t += 1
+    return t
 
 
 @inline
@@ -88,7 +105,8 @@ def scale_series(cells: Cells, scale: SeriesScale) -> None:
     """Fill the scaled sums from the plain ones. Without a scale they stay 0."""
     series = cells.series
     end = series.length if scale.in_sample else cells.last_scored + 1
-    size, square = _mean_changes(series.y, series.complete, scale.lag, end)
+    start = _first_sale(series) if scale.from_first_sale else 0
+    size, square = _mean_changes(series.y + start, series.complete, scale.lag, end - start)
     if not size > 0.0:
         return
     for number in range(scale.count):
@@ -113,17 +131,25 @@ class ChangeRows(TileRows):
 
 class WindowScales(Struct):
     lag: int
+    from_first_sale: bool
+    first_change: int  # where it ends, in the series in hand
     window: int
     rows: ChangeRows
     inverse: Floats  # for each cutoff of the tile; 0 where it has no scale
     inverse_squared: Floats
 
 
-def new_window_scales(workspace: Workspace, lag: int) -> WindowScales:
+def new_window_scales(workspace: Workspace, scale: Scale) -> WindowScales:
     halo = padded(min(workspace.window, workspace.periods))
     rows = ChangeRows.with_buffers(padded(halo + workspace.periods), halo=halo)
     room = padded(workspace.tile_cutoffs)
-    return WindowScales.with_buffers(room, lag=lag, window=workspace.window, rows=rows)
+    return WindowScales.with_buffers(
+        room,
+        lag=scale.lag,
+        from_first_sale=scale.from_first_sale,
+        window=workspace.window,
+        rows=rows,
+    )
 
 
 @helper
@@ -152,9 +178,11 @@ def window_scales(tile: Tile, scales: WindowScales) -> None:
     y, rows, lag = tile.series.y, scales.rows, scales.lag
     follow(rows, tile)
     low = tile.begin - max(scales.window - lag, 0)
-    for t in range(low, min(lag, tile.end)):
+    if not tile.begin:
+        scales.first_change = lag + (_first_sale(tile.series) if scales.from_first_sale else 0)
+    for t in range(low, min(scales.first_change, tile.end)):
         rows.spare[t] = np.nan
-    for t in range(max(low, lag), tile.end):
+    for t in range(max(low, scales.first_change), tile.end):
         rows.spare[t] = y[t] - y[t - lag]
     for t in range(low, tile.end, LANES):
         change = known(load(rows.spare, t), 0.0)

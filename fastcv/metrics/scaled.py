@@ -30,7 +30,8 @@ class ScaledLoss(Loss):
 _N = Sum(ScaledLoss(), "n", unscaled=N)
 _ABSOLUTE = Sum(ScaledLoss(), "absolute", of_errors=True, unscaled=ABSOLUTE, power=1)
 _SQUARED = Sum(ScaledLoss(), "squared", of_errors=True, unscaled=SQUARED, power=2)
-METRICS = (Metric("mase", _ABSOLUTE, _N), Metric("rmsse", _SQUARED, _N, rooted=True))
+MASE = Metric("mase", _ABSOLUTE, _N)
+METRICS = (MASE, Metric("rmsse", _SQUARED, _N, rooted=True))
 
 
 @kernel

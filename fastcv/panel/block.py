@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,6 +42,7 @@ class Block:
     rules: np.ndarray | None = None  # each series' day of the month, if they differ
     stamps: np.ndarray | None = None  # each slot's own stamp, where the grid does not tell it
     format: Format = field(default_factory=Format)  # how times in arguments are to be read
+    attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     def __len__(self) -> int:
         return len(self.start)
@@ -49,7 +50,12 @@ class Block:
     def __getitem__(self, series: slice | np.ndarray) -> Block:
         names = ("start", "length", "missing", "infinite", "first", "rules")
         cut = {n: getattr(self, n)[series] for n in names if getattr(self, n) is not None}
-        return replace(self, keys=self.keys[series] if self.keys.width else self.keys, **cut)
+        keys, attributes = (f[series] if f.width else f for f in (self.keys, self.attributes))
+        return replace(self, keys=keys, attributes=attributes, **cut)
+
+    def labels(self, names: Iterable[str]) -> list[pl.Series]:
+        """Ids or attributes."""
+        return [self.keys[name] if name in self.keys else self.attributes[name] for name in names]
 
     def key_columns(self, series: np.ndarray) -> list[pl.Series]:
         return [take(column, series) for column in self.keys]

@@ -16,6 +16,7 @@ from fastcv.errors import FastcvError, MissingColumn
 from fastcv.io.frames import is_distributed, is_path
 from fastcv.io.options import Format
 from fastcv.panel import season
+from fastcv.panel.attributes import Attributes, local_reader, read_attributes, split_given
 from fastcv.panel.block import Block
 from fastcv.panel.disk.blocks import StoredBlocks
 from fastcv.panel.listed_periods import listed_stamps
@@ -43,6 +44,8 @@ class Panel:
             times are plain integers, the one that the values show.
         gaps: What an absent row means: "missing", "zero" or "ignore".
         duplicates: What several rows in a period mean: "error", "sum", "mean" or "last".
+        attributes: What `by`, `sum_by` and `weigh_by` may name beside the ids: a table keyed by
+            some of them, names of the source's columns that are constant in a series, or a list.
         date_format, decimal, encoding, sheet: Settle what is ambiguous in a file.
         storage_options: For URLs, as in Polars.
         threads: How many to read with.
@@ -76,6 +79,7 @@ class Panel:
         period: int | None = None,
         gaps: str = "missing",
         duplicates: str = "error",
+        attributes: Any = None,
         date_format: str | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
@@ -90,7 +94,7 @@ class Panel:
         policy = Policy(freq, gaps, duplicates, resample, listed_stamps(calendar), timezone)
         reading = Reading(id, policy=policy, format=format, wide=wide, period=period)
         runtime = Runtime(threads, progress, memory)
-        self._load(source, reading.with_columns(time, value), runtime)
+        self._load(source, reading.with_columns(time, value), runtime, attributes)
         format.refuse_unused()
         runtime.notices.warn()
 
@@ -118,12 +122,32 @@ class Panel:
         panel._load(data, reading or Reading(), runtime)
         return panel
 
-    def _load(self, source: Any, reading: Reading, runtime: Runtime) -> None:
+    @classmethod
+    def of_block(cls, block: Block, reading: Reading, memory: int | None) -> Panel:
+        """Of series that were made here, and not read."""
+        panel = cls.__new__(cls)
+        panel.reading, panel.memory, panel._held = reading, memory, block
+        panel.distributed, panel.files, panel.notices = None, [], []
+        panel.given_attributes, panel._attributes = None, Attributes()
+        return panel
+
+    def _load(
+        self, source: Any, reading: Reading, runtime: Runtime, attributes: Any = None
+    ) -> None:
         self.reading, self.memory = reading, runtime.memory
         self.distributed = source if is_distributed(source) else None
-        self.files = files_of(source)
+        self.given_attributes, self._attributes = attributes, Attributes()
+        tables, names = split_given(attributes)
+        self.files = [name for one in (source, *tables) for name in files_of(one)]
         if self.distributed is None:
+            if names and _is_read_once(source):
+                raise FastcvError(
+                    f"A pipe or a stream is read once, so attributes= cannot name its column "
+                    f"{names[0]!r}. Give the attributes as a table.",
+                    options=("attributes",),
+                )
             self._held = self._read(source, runtime)
+            self._read_attributes(source, runtime)
             if reading.format.date_format and not self.reading.format.conventions.parsed:
                 text = "date_format= does not apply to the data, whose times need no reading"
                 runtime.notices.remark("unused_option", text, options=("date_format",))
@@ -138,6 +162,22 @@ class Panel:
                     raise
             self.reading = named
             return load(source, named, runtime)
+
+    def _read_attributes(self, source: Any, runtime: Runtime) -> None:
+        own = self.reading.format
+        other = Format(decimal=own.decimal, storage_options=own.storage_options, used=own.used)
+        readers = local_reader(own, runtime), local_reader(other, runtime)
+        found = read_attributes(self.given_attributes, source, self.keys.columns, *readers)
+        if isinstance(self._held, Block):
+            self._held = found.onto(self._held)
+        else:  # each block on disk gets its own as it is read
+            self._attributes = found
+
+    @property
+    def attribute_types(self) -> dict[str, pl.DataType]:
+        if isinstance(self._series, Block):
+            return dict(self._series.attributes.schema)
+        return self._attributes.schema(self.keys.columns)
 
     @property
     def _series(self) -> Block | StoredBlocks:
@@ -161,7 +201,9 @@ class Panel:
     def blocks(self) -> Iterator[Block]:
         """For the verbs: the series, in key order."""
         series = self._series
-        return iter([series]) if isinstance(series, Block) else series.blocks()
+        if isinstance(series, Block):
+            return iter([series])
+        return map(self._attributes.onto, series.blocks())
 
     def block_sizes(self) -> list[int]:
         """How many series each block has."""
@@ -210,6 +252,12 @@ class Panel:
         if isinstance(series, Block):
             return _frame_of(series, numbers)
         return pl.concat([_frame_of(*pair) for pair in series.holding(numbers)])
+
+
+def _is_read_once(source: Any) -> bool:
+    if is_path(source):
+        return "-" in (source if isinstance(source, list | tuple) else [source])
+    return isinstance(source, Iterator)
 
 
 def _frame_of(block: Block, numbers: np.ndarray) -> pl.DataFrame:

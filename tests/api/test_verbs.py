@@ -234,7 +234,7 @@ def test_the_winner_by_a_criterion_does_not_depend_on_the_units(criterion):
         (lambda: fc.Scale(per="all"), "'series', 'window'"),
         (lambda: fc.evaluate(DEMO, metrics=["mad"]), "Choose from me, mse"),
         (lambda: fc.evaluate(DEMO, metrics="coverage_100"), "from 1 to under 100"),
-        (lambda: fc.evaluate(DEMO, by="store"), "'series', 'h', 'cutoff', 'unique_id'"),
+        (lambda: fc.evaluate(DEMO, by="store"), "'series', 'h', 'cutoff', 'time', 'unique_id'"),
         (lambda: fc.evaluate(DEMO, fc.CV(window=4), models=[fc.Trend(4)]), "must be 5 or more"),
         (lambda: fc.evaluate(DEMO, fc.Future(1)), "no actuals"),
         (lambda: fc.evaluate(DEMO, 4), "scheme must be"),

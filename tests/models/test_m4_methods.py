@@ -83,10 +83,8 @@ def test_m4s_published_scores(frequency, period, h):
         for a, b in zip(train.iter_rows(), test.iter_rows(), strict=True)
     ]
     models = [fc.Naive2(period, name="naive2"), fc.Theta(period, name="theta")]
-    options = {"metrics": ["smape", "mase"], "by": [], "scale": fc.Scale(period)}
+    options = {"metrics": ["smape", "mase", "owa"], "by": [], "scale": fc.Scale(period)}
     found = fc.evaluate(pl.concat(frames), fc.Holdout(h), models=models, **options)
-    ratios = [pl.col(metric) / pl.col(metric).first() for metric in ("smape", "mase")]
-    found = found.with_columns(owa=pl.mean_horizontal(ratios))
     for method, within in {"naive2": 0.005, "theta": 0.02}.items():
         theirs = expected("m4_scores").filter(frequency=frequency, method=method)
         ours = found.filter(model=method)

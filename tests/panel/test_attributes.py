@@ -1,0 +1,75 @@
+"""`attributes=`: from a table, from the source's own columns, or from several."""
+
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import fastcv as fc
+
+SALES = pl.DataFrame(
+    {
+        "unique_id": ["007"] * 5 + ["8"] * 5,
+        "ds": [*range(5), *range(5)],
+        "y": 1.0,
+        "shelf": [None, "01", "01", "01", "01"] + ["1"] * 5,
+    }
+)
+
+
+def labels(panel, *names):
+    return fc.evaluate(panel, models="naive", by=["series", *names])[names].rows()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+def test_codes_in_a_file_stay_as_they_are(tmp_path, suffix):
+    products = pl.DataFrame({"unique_id": ["8", "007"], "code": ["010", None], "price": [1.5, 2]})
+    for name, frame in {"products": products, "sales": SALES}.items():
+        getattr(frame, f"write_{suffix.replace('xlsx', 'excel')}")(tmp_path / f"{name}.{suffix}")
+    given = [tmp_path / f"products.{suffix}", "shelf"]
+    panel = fc.Panel(tmp_path / f"sales.{suffix}", attributes=given)
+    assert labels(panel, "code", "shelf") == [(None, "01"), ("010", "1")]
+    assert fc.evaluate(panel, by=[], weigh_by="price")["mae"].to_list() == [0] * 4
+
+
+def test_the_sources_own_columns_may_be_of_any_kind_of_frame():
+    for source in (SALES, SALES.lazy(), SALES.to_pandas(), SALES.to_arrow()):
+        assert labels(fc.Panel(source, attributes="shelf"), "shelf") == [("01",), ("1",)]
+
+
+def test_a_key_may_be_there_twice_with_one_value():
+    twice = pl.DataFrame({"unique_id": ["8", "8", "8"], "kind": ["a", "a", None]})
+    assert labels(fc.Panel(SALES, attributes=twice), "kind") == [(None,), ("a",)]
+
+
+def test_ids_that_are_numbers_meet_those_of_a_text_file(tmp_path):
+    (tmp_path / "products.csv").write_text("unique_id;kind;price\n8;a;1,5\n7;b;2\n")
+    panel = fc.Panel(SALES.cast({"unique_id": int}), attributes=str(tmp_path / "products.csv"))
+    assert labels(panel, "kind") == [("b",), ("a",)]
+
+
+def test_a_profile_can_be_the_attributes():
+    panel = fc.Panel(SALES, attributes=fc.profile(SALES))
+    assert labels(panel, "pattern", "ended") == [("smooth", False)] * 2
+    assert fc.evaluate(panel, by="ended", weigh_by="total")["n_series"].to_list() == [2] * 4
+
+
+@pytest.mark.parametrize(
+    ("attributes", "message"),
+    [
+        (pl.DataFrame({"unique_id": "8", "kind": ["a", "b"]}), "first 'a' and 'b' for series"),
+        ("ds", "'ds' has several values for 2 of its keys"),
+        ("aisle", "no column 'aisle'"),
+        ("nowhere.csv", "nowhere.csv"),
+        (pl.DataFrame({"sku": ["8"], "kind": "a"}), "none of the id columns unique_id"),
+        (["shelf", SALES["unique_id", "shelf"]], "Two tables of attributes have a column 'shelf'"),
+    ],
+)
+def test_bad_attributes_are_explained(attributes, message):
+    with pytest.raises(fc.FastcvError, match=message):
+        fc.Panel(SALES, attributes=attributes)
+
+
+def test_a_stream_cannot_give_its_own_columns():
+    reader = pa.RecordBatchReader.from_stream(SALES.to_arrow())
+    with pytest.raises(fc.FastcvError, match="read once"):
+        fc.Panel(reader, attributes="shelf")
