@@ -88,7 +88,11 @@ class DaskFrame:
         )
         if count == 1:
             return marked.repartition(npartitions=1).to_delayed()
-        return marked.shuffle(_HASH, npartitions=count, ignore_index=True).to_delayed()
+        # The usual shuffle passes through Arrow, from which pandas cannot restore lists.
+        method = "tasks" if any("list<" in str(dtype) for dtype in meta.dtypes) else None
+        return marked.shuffle(
+            _HASH, npartitions=count, ignore_index=True, shuffle_method=method
+        ).to_delayed()
 
     def run(self, task: Task, ids: list[str], forecasts: Self | None) -> Any:
         count = max(frame.frame.npartitions for frame in (self, forecasts or self)) if ids else 1

@@ -9,6 +9,9 @@ from forecast_tables import HISTORY, KEYS, LAYOUTS, METRICS, SAMPLES, expected, 
 from support import assert_close, shared, table
 
 import fastcv as fc
+from fastcv.backends import open_backend
+from fastcv.plot.supplied_tracks import supplied_tracks
+from fastcv.plot.tracks import bound_names
 
 
 def scored(forecasts, **options):
@@ -133,3 +136,11 @@ def test_real_quantiles_that_cross_are_counted():
         fc.score(shared("forecasts/history.csv"), path, metrics="wql")
     (notice,) = caught[0].message.notices
     assert (notice.kind, notice.count) == ("crossed_quantiles", theirs["value"].item())
+
+
+@pytest.mark.parametrize("layout", ["hubverse", "gluonts"])
+def test_pictures_get_bounds_from_quantiles_and_samples(layout):
+    keys = pl.DataFrame({"unique_id": ["M10"]})
+    backend = open_backend(HISTORY, fc.Forecasts(LAYOUTS[layout][0]))
+    ((track,),) = supplied_tracks(backend, keys)
+    assert_close(track.rows[bound_names(80)[1]], q(0.9)[KEYS["unique_id"] == "M10"])
