@@ -139,7 +139,8 @@ def keys_of(header: Sequence[str], stated: Stated, data: Reading | None) -> Keys
 def _is_chosen(name: str, chosen: Sequence[str]) -> bool:
     meaning = meaning_of(name)
     is_part = meaning.role in (Role.MEAN, Role.MEDIAN, Role.BOUND, Role.QUANTILE, Role.SAMPLE)
-    return not chosen or name in chosen or (is_part and meaning.owner in ("", *chosen))
+    owners = ("", *(model.casefold() for model in chosen))
+    return not chosen or name in chosen or (is_part and meaning.owner.casefold() in owners)
 
 
 def _stated_keys(free: _FreeColumns, stated: Stated) -> tuple[dict[Role, str], Role | None, Any]:

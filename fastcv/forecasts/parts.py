@@ -22,10 +22,14 @@ def parts_by_owner(
 ) -> dict[str, Parts]:
     """The owner of parts that name none is "". `variables` are names for what is forecast."""
     chosen, owners = contents.keys.chosen, defaultdict[str, Parts](dict)
+    spellings = {name.casefold(): name for name in contents.numeric}
     for name in contents.numeric:
         meaning = meaning_of(name)
         if meaning.role in (*CENTRES, *SPREADS) and name not in chosen:
-            owners[meaning.owner][name] = meaning
+            owner = meaning.owner
+            if owner not in contents.numeric:  # 'Plan P90' is a part of 'plan'
+                owner = spellings.get(owner.casefold(), owner)
+            owners[owner][name] = meaning
     for owner, parts in list(owners.items()):
         vouched = owner in chosen or owner.casefold() in variables
         is_column = owner == "" or owner in contents.numeric

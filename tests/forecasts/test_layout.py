@@ -37,6 +37,12 @@ def test_a_long_table_has_one_column_of_forecasts(columns):
     assert found.long
 
 
+@pytest.mark.parametrize("columns", [None, "plan"])
+def test_a_part_may_spell_its_model_in_another_case(columns):
+    (model,) = layout(["plan", "Plan P10", "Plan P90"], columns=columns).models
+    assert (model.name, model.levels) == ("plan", [80])
+
+
 def test_leads_that_are_all_null_mean_fitted_values():
     assert layout({"h": [None, None], "ets": 1}).in_sample
     assert not layout({"h": [None, 1], "ets": 1}).in_sample
