@@ -104,6 +104,10 @@ def add_deciding_metric(parser: Parser) -> None:
 def add_by(parser: Parser) -> None:
     text = "series, h, cutoff, time, ids or attributes; panel pools everything"
     add_list(parser, "--by", help=text)
+    _add_weigh_by(parser)
+
+
+def _add_weigh_by(parser: Parser) -> None:
     parser.add_argument(
         "--weigh-by",
         metavar="ATTRIBUTE",
@@ -137,8 +141,10 @@ def add_rows(parser: Parser) -> None:
     )
 
 
-def add_by_ids(parser: Parser) -> None:
-    add_list(parser, "--by", help="id columns; the models are ranked in each of their groups")
+def add_segments(parser: Parser) -> None:
+    text = "ids or attributes; panel for none (attributes with few values, or classes of demand)"
+    add_list(parser, "--by", help=text)
+    _add_weigh_by(parser)
 
 
 def add_alpha(parser: Parser) -> None:

@@ -47,7 +47,7 @@ def _listed(text: str) -> list[str]:
 
 def add_list(group: argparse._ActionsContainer, *flags: str, help: str = "") -> argparse.Action:
     """An option that can be repeated, or take several values with commas."""
-    name = flags[-1].lstrip("-")
+    name = flags[-1].lstrip("-").replace("-", "_")
     return group.add_argument(
         *flags, dest=name, action="extend", type=_listed, metavar="X", help=help
     )

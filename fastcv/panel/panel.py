@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -172,6 +174,16 @@ class Panel:
             self._held = found.onto(self._held)
         else:  # each block on disk gets its own as it is read
             self._attributes = found
+
+    def with_attributes(self, table: pl.DataFrame) -> Panel:
+        """A copy that also has these attributes. The table has a row for each series, in order."""
+        panel, held = copy.copy(self), self._series
+        if isinstance(held, Block):
+            added = table.drop(held.keys.columns).get_columns()
+            panel._held = replace(held, attributes=pl.DataFrame([*held.attributes, *added]))
+        else:
+            panel._attributes = Attributes((*self._attributes.tables, table))
+        return panel
 
     @property
     def attribute_types(self) -> dict[str, pl.DataType]:

@@ -32,7 +32,7 @@ def draw(one: OneSeries, tracks: Sequence[Track], history: int | None, size: Siz
         actual_line = _draw_actuals(chart, actuals)
         canvas.set_axis_labels(chart, y=one.value_name)
     lines, bands = _draw_apart(charts, tracks) if apart else _draw_together(charts[0], tracks)
-    _mark_time(charts[-1], actuals[TIME].dtype, one.time_name)
+    mark_time(charts[-1], actuals[TIME].dtype, one.time_name)
     shades = [(f"{level:g}%", bands[level]) for level in sorted(bands)]
     canvas.add_legend(figure, [("actual", actual_line), *lines, *shades])
     return figure
@@ -65,7 +65,7 @@ def _draw_apart(
 def _draw_actuals(chart: Axes, actuals: pl.DataFrame) -> Any:
     values = actuals[VALUE].to_numpy()
     (line,) = chart.plot(
-        _positions(actuals[TIME]),
+        time_positions(actuals[TIME]),
         values,
         color=canvas.INK,
         linewidth=1.2,
@@ -90,7 +90,7 @@ def _draw_track(chart: Axes, track: Track, style: dict[str, Any]) -> tuple[Any, 
     rows = track.rows
     several_leads = rows[LEAD].drop_nulls().n_unique() > 1
     breaks = np.flatnonzero(np.diff(rows[CUTOFF].rle_id().to_numpy()) * several_leads) + 1
-    times = _positions(rows[TIME])
+    times = time_positions(rows[TIME])
     times = np.insert(times, breaks, times[breaks])
 
     def broken(column: str) -> np.ndarray:
@@ -118,12 +118,12 @@ def _isolated(values: np.ndarray) -> list[int]:
     return np.flatnonzero(seen[1:-1] & ~seen[:-2] & ~seen[2:]).tolist()
 
 
-def _positions(times: pl.Series) -> np.ndarray:
+def time_positions(times: pl.Series) -> np.ndarray:
     """Stamps with a time zone are drawn as the clock there shows them."""
     return (times.dt.replace_time_zone(None) if times.dtype == pl.Datetime else times).to_numpy()
 
 
-def _mark_time(chart: Axes, dtype: pl.DataType, name: str) -> None:
+def mark_time(chart: Axes, dtype: pl.DataType, name: str) -> None:
     from matplotlib import dates, ticker
 
     if dtype.is_temporal():

@@ -9,6 +9,7 @@ import polars as pl
 
 from fastcv.backends import Backend
 from fastcv.columns.lookup import series_numbers
+from fastcv.columns.names import with_safe_names
 from fastcv.engine.plan import Plan
 from fastcv.engine.user_models import from_samples
 from fastcv.forecasts import (
@@ -34,7 +35,7 @@ def supplied_tracks(backend: Backend, keys: pl.DataFrame) -> list[list[Track]]:
     """For each row of `keys`, a track for each model of the backend's table."""
     layout = backend.outline.layout
     assert layout is not None
-    table = backend.run(ExcerptPlan(keys, layout))
+    table = backend.run(ExcerptPlan(with_safe_names(keys), layout))
 
     def track(place: int, model: UserModel) -> Track:
         rows = table.filter(pl.col(_PLACE) == place, pl.col(MODEL) == model.name)

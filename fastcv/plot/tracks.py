@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fastcv.api.predict import predict
+from fastcv.columns.names import with_original_names
 from fastcv.forecasts import CUTOFF, LEAD
 from fastcv.models import Model
 from fastcv.panel.panel import Panel
@@ -44,12 +46,16 @@ class OneSeries:
     """A series cut from its panel, so that drawing it costs nothing for the others."""
 
     def __init__(self, panel: Panel, key: pl.DataFrame) -> None:
-        rows = panel.subset(key) if key.width else panel.to_frame()
+        rows = panel.subset(with_original_names(key)) if key.width else panel.to_frame()
         self.time_name, self.value_name = rows.columns[-2:]
         self.actuals = rows.select(pl.nth(-2).alias(TIME), pl.nth(-1).alias(VALUE))
-        self._freq = panel.freq
-        # Zeros are already filled in.
-        self._gaps = "ignore" if panel.reading.policy.gaps == "ignore" else "missing"
+        policy = panel.reading.policy
+        self._reading: dict[str, Any] = {
+            "freq": panel.freq if policy.calendar is None else None,
+            "calendar": policy.calendar,
+            "timezone": policy.timezone,
+            "gaps": "ignore" if policy.gaps == "ignore" else "missing",  # zeros are filled in
+        }
 
     def predicted(
         self, scheme: Scheme, models: Sequence[Model], levels: Sequence[float] = ()
@@ -57,9 +63,7 @@ class OneSeries:
         """Each model's forecasts under `scheme`."""
         if self.actuals[VALUE].null_count() == self.actuals.height:
             return []
-        panel = Panel(
-            self.actuals, id=None, time=TIME, value=VALUE, freq=self._freq, gaps=self._gaps
-        )
+        panel = Panel(self.actuals, id=None, time=TIME, value=VALUE, **self._reading)
         # Under other names, a model may be called anything, even "time".
         renamed = [m.named(f"{m.name} ") if m.name in (TIME, VALUE) else m for m in models]
         table = predict(panel, scheme, models=renamed, levels=levels)

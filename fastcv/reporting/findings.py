@@ -1,13 +1,15 @@
 """The results that several sections of the report share, and the model that it is about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from fastcv.engine.groups import TIME
 from fastcv.errors import FastcvError
-from fastcv.forecasts import CUTOFF, MODEL
+from fastcv.forecasts import MODEL
 from fastcv.reporting.question import Keyed, Question
 from fastcv.schemes import InSample
 
@@ -39,9 +41,20 @@ class Findings:
     def own_series(self) -> Keyed:
         return Keyed.of(self.by_series, self.focus)
 
+    def own_scores(self, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
+        """Of the focus, without their keys."""
+        return Keyed.of(self.question.scores(self.focus, by, metrics), self.focus).rows
+
     @cached_property
-    def cutoffs(self) -> Keyed:
-        return self.question.scores(self.focus, [CUTOFF], ["mae"])
+    def _by_time(self) -> pl.DataFrame:
+        outline = self.question.inputs.outline
+        key = outline.time if TIME in (*outline.ids, *outline.attributes) else TIME
+        return self.question.scores(self.focus, [key], ["me", "wape", "bias"])
+
+    def periods(self, model: str) -> pl.DataFrame:
+        """The "time", "me", "wape" and "bias" of each period in which a model was scored."""
+        found = Keyed.of(self._by_time, model)
+        return found.rows.with_columns(time=found.keys[:, 0]).filter(pl.col("n") > 0)
 
 
 def find(question: Question, focus: str | None) -> Findings:

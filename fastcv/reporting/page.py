@@ -5,7 +5,8 @@ from typing import Any
 
 from fastcv.api.arguments import check_models
 from fastcv.api.contest_plan import baseline_model, contenders, deciding_metrics
-from fastcv.backends import Backend, open_backend
+from fastcv.backends import Backend, Options, open_backend
+from fastcv.backends.local import LocalBackend
 from fastcv.backends.opening import open_panel
 from fastcv.errors import FastcvError, require
 from fastcv.forecasts import Forecasts
@@ -21,6 +22,7 @@ from fastcv.reporting import sections
 from fastcv.reporting.findings import Findings, find
 from fastcv.reporting.question import Question
 from fastcv.reporting.rendering import render
+from fastcv.reporting.segments import with_segments
 from fastcv.schemes import CV, Scheme
 
 
@@ -37,6 +39,10 @@ def report(
     alpha: float = 0.05,
     scale: Scale = Scale(),
     by: str | Sequence[str] | None = None,
+    sum_by: str | Sequence[str] | None = None,
+    weigh_by: str | None = None,
+    since: Any = None,
+    until: Any = None,
     cutoff: Any = None,
     h: int | str | None = None,
     title: str | None = None,
@@ -59,7 +65,9 @@ def report(
         metric: Any loss. By default "mae", but "rmse" where demand is sparse.
         alpha: The share of verdicts that may be due to chance.
         scale: What MASE and its kin divide by.
-        by: One or more id columns, whose groups are the segments that the page lists.
+        by: The ids or attributes whose groups the page lists as segments; [] for none. By default
+            each attribute that has a handful of values, or else the classes of `profile`.
+        sum_by, weigh_by, since, until: As in `compare`. They hold for the whole page.
         cutoff, h: When your forecasts were made, or their lead, if no column says.
         title: The page's heading. By default "Forecast report".
         threads, memory, progress, storage_options: As for every verb.
@@ -83,21 +91,39 @@ def report(
         outputs.check_not_input(output, [*files_of(data), *files_of(table and table.source)])
     listed = check_models("benchmarks" if models is None else models)
     deciding = deciding_metrics(metric)
-    resources: dict[str, Any] = {"threads": threads, "memory": memory, "progress": progress}
+    resources = Options(threads=threads, memory=memory, progress=progress)
     with gathered() as notices:
         refuse_unused(storage_options, data, table and table.source, output)
-        panel = open_panel(data, storage_options, **resources)
+        panel = open_panel(data, storage_options, threads=threads, memory=memory, progress=progress)
         if panel.distributed is not None:
             raise FastcvError("A report is made on one machine. Save the data to files first.")
-        inputs = open_backend(panel, table, **resources)
+        segmented, splits = with_segments(panel, by, sum_by, resources)
+        options = resources | Options(sum_by=sum_by)
+        inputs = open_backend(segmented, table, None, weigh_by, **options)
+        assert isinstance(inputs, LocalBackend)
         benchmarks, rival = _rivals(contenders(listed, deciding, inputs), baseline, inputs)
-        scheme = None if table else scheme or CV()
-        question = Question(panel, inputs, table, scheme, benchmarks, rival, metric, alpha, scale)
+        question = Question(
+            inputs=inputs,
+            forecasts=table,
+            scheme=None if table else scheme or CV(),
+            benchmarks=benchmarks,
+            baseline=rival,
+            metric=metric,
+            alpha=alpha,
+            scale=scale,
+            weigh_by=weigh_by,
+            since=since,
+            until=until,
+        )
         findings = find(question, focus)
-        segmentations = [[by] if isinstance(by, str) else by] if by else []
-        segments = [sections.segments(findings, names) for names in segmentations]
+        segments = [sections.segments(findings, names) for names in splits]
     with gathered():  # what the views of a part note was counted for the whole
-        values = _values(findings) | {"segments": segments}
+        values = _values(findings)
+    values |= {
+        "segments": segments,
+        "profiled": segmented is not panel,
+        "not_summed": notices.count("not_summed"),
+    }
     # A ready panel warned when it was made, but the page's reader did not see that.
     page = render(findings, values, sorted({*panel.notices, *map(str, notices)}), title)
     notices.warn()  # first, so that no file is left where warnings are errors
@@ -140,6 +166,7 @@ def _values(findings: Findings) -> sections.Values:
         return values
     return values | {
         "scope": sections.scope(findings),
+        "over_time": sections.over_time(findings),
         "series": sections.series(findings),
         "leaderboard": sections.leaderboard(findings),
         "leads": sections.leads(findings),

@@ -10,14 +10,15 @@ from fastcv.api.arguments import check_columns
 from fastcv.api.compare import compare
 from fastcv.api.evaluate import evaluate, score
 from fastcv.api.leaderboard import leaderboard
-from fastcv.backends import Backend
+from fastcv.api.scoring_plan import groups_of
+from fastcv.backends.local import LocalBackend
+from fastcv.columns.names import with_safe_names
 from fastcv.forecasts import MODEL, Forecasts, UserModel
 from fastcv.metrics import metric_named
 from fastcv.metrics.point import N
 from fastcv.metrics.scale import Scale
 from fastcv.models import Model
 from fastcv.models.stand_in import with_stand_in
-from fastcv.panel.panel import Panel
 from fastcv.plot.results import deciding_error, key_names
 from fastcv.schemes import Scheme
 
@@ -32,7 +33,7 @@ class Keyed:
     @classmethod
     def of(cls, result: pl.DataFrame, model: str) -> "Keyed":
         """One model's rows."""
-        own, names = result.filter(result[MODEL] == model), key_names(result)
+        own, names = with_safe_names(result).filter(model=model), key_names(result)
         return cls(own[:, : len(names)], own[:, len(names) :])
 
 
@@ -40,8 +41,7 @@ class Keyed:
 class Question:
     """It has the user's forecasts, or else a scheme."""
 
-    panel: Panel
-    inputs: Backend
+    inputs: LocalBackend
     forecasts: Forecasts | None
     scheme: Scheme | None
     benchmarks: dict[str, Model]
@@ -49,6 +49,15 @@ class Question:
     metric: str | None
     alpha: float
     scale: Scale
+    weigh_by: str | None
+    since: Any
+    until: Any
+
+    def _counting(self, by: Sequence[str]) -> dict[str, Any]:
+        """Which errors count, and for how much. Weights are only for series that are pooled."""
+        weigh_by = self.weigh_by if groups_of(by, self.inputs).pool_series else None
+        dates = {"since": self.since, "until": self.until}
+        return {"by": by, "scale": self.scale, "weigh_by": weigh_by, **dates}
 
     @property
     def user_models(self) -> dict[str, UserModel]:
@@ -65,9 +74,8 @@ class Question:
             baseline=self.baseline,
             metric=self.metric,
             metrics=metrics,
-            by=by,
             rows="own" if self.forecasts else "shared",
-            scale=self.scale,
+            **self._counting(by),
         )
         return board.with_columns(error=deciding_error(board))
 
@@ -80,10 +88,9 @@ class Question:
                 models=list(self.benchmarks.values()) if self.baseline is None else None,
                 baseline=self.baseline,
                 metric=self.metric,
-                by=by,
                 alpha=self.alpha,
-                scale=self.scale,
                 weights=True,
+                **self._counting(by),
             )
         check_columns(*by, "error", "benchmark_error", "weight")
         board = self.leaderboard(by, ["mae", "wape"])
@@ -95,10 +102,10 @@ class Question:
             weight=pl.col("n") * (1 if per_forecast else pl.col("mae") / pl.col("wape")),
         )
 
-    def scores(self, model: str, by: Sequence[str], metrics: Sequence[str]) -> Keyed:
-        """Of one model, on its own rows."""
-        shared: dict[str, Any] = {"by": by, "metrics": metrics}
+    def scores(self, focus: str, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
+        """Of the user's models, each on its own rows; or else of the one benchmark `focus`."""
+        shared: dict[str, Any] = {"metrics": metrics, **self._counting(by)}
         if self.scheme:
-            as_ranked = with_stand_in(self.benchmarks[model])
-            return Keyed.of(evaluate(self.inputs, self.scheme, models=as_ranked, **shared), model)
-        return Keyed.of(score(self.inputs, self.forecasts, rows="own", **shared), model)
+            as_ranked = with_stand_in(self.benchmarks[focus])
+            return evaluate(self.inputs, self.scheme, models=as_ranked, **shared)
+        return score(self.inputs, self.forecasts, rows="own", **shared)

@@ -12,6 +12,7 @@ from fastcv.reporting.findings import Findings
 from fastcv.reporting.sections import Values
 
 _LONGEST_NAME = 80
+_UNITS = {"1h": "hour", "1d": "day", "1w": "week", "1mo": "month", "1q": "quarter", "1y": "year"}
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("fastcv.reporting"),
@@ -42,6 +43,7 @@ def render(findings: Findings, values: Values, notices: Sequence[str], title: st
         notices=notices,
         question=findings.question,
         has_forecasts=findings.question.forecasts is not None,
+        unit=_UNITS.get(findings.question.inputs.panel.freq or "", "period"),
         judged=findings.judged,
         focus=findings.overall,
         metric=findings.overall["metric"],

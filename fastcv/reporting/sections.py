@@ -1,23 +1,24 @@
 """The values that each section's template shows."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
+from fastcv.api.profile import profile
 from fastcv.errors import FastcvError
 from fastcv.forecasts import CUTOFF, LEAD, MODEL
-from fastcv.panel.block import Block
 from fastcv.plot.formatting import numbers, series_name
 from fastcv.plot.results import is_behind
 from fastcv.plot.supplied_tracks import shown_levels
 from fastcv.reporting import charts
 from fastcv.reporting.findings import Findings
 from fastcv.reporting.question import Keyed, Question
+from fastcv.reporting.recent import bias_has_moved, recent_count
 
 # Lists are capped, so that the page stays small for any panel.
 MOST_MODELS = 40
@@ -42,26 +43,54 @@ def answer(findings: Findings) -> Values:
 
 def scope(findings: Findings) -> Values:
     """What the answer covers, and what it leaves out."""
+    question, times = findings.question, findings.periods(findings.focus)["time"]
     unscored = findings.own_series.rows["error"].is_null()
-    volume = pl.Series(
-        np.concatenate([_totals(block) for block in findings.question.panel.blocks()])
-    )
-    cutoffs = findings.cutoffs
-    dates = cutoffs.keys[CUTOFF].filter(cutoffs.rows["n"] > 0)
-    series_cutoffs = cutoffs.rows.get_column("n_series", default=cutoffs.rows["n"] > 0).sum()
+    volume = profile(question.inputs, since=times[0], until=times[-1])["total"].abs()
+    cutoffs = findings.own_scores([CUTOFF], ["me"])["n_series"].sum()
     return {
         "series": len(unscored),
         "unscored": unscored.sum(),
         "unscored_volume": float(volume.filter(unscored).sum()) / float(volume.sum() or 1),
-        "first": dates.min(),
-        "last": dates.max(),
-        "one_cutoff": series_cutoffs == findings.overall["n_series"] and not findings.in_sample,
+        "first": times[0],
+        "last": times[-1],
+        "one_cutoff": cutoffs == findings.overall["n_series"] and not findings.in_sample,
     }
 
 
-def _totals(block: Block) -> np.ndarray:
-    running = np.append(0, np.nan_to_num(np.abs(block.values), posinf=0).cumsum())
-    return running[block.start + block.length] - running[block.start]
+def over_time(findings: Findings) -> Values | None:
+    """Accuracy and bias in each period, and the recent periods against the earlier ones.
+
+    Any of the user's current models may raise an alert, as a new bias can cost one the lead.
+    """
+    question, focus = findings.question, findings.focus
+
+    @functools.cache
+    def between(first: Any, last: Any) -> pl.DataFrame:
+        return replace(question, since=first, until=last).scores(focus, [], ["wape", "bias"])
+
+    def pooled(model: str, times: pl.Series) -> Values:
+        scores = between(times[0], times[-1]).filter(model=model).row(0, named=True)
+        return scores | {"first": times[0], "last": times[-1], "periods": len(times)}
+
+    own = findings.periods(focus)
+    found: dict[str, Values] = {}
+    for model in findings.foremost(MOST_SIDE_BY_SIDE if question.forecasts else 1):
+        periods = findings.periods(model)
+        times = periods["time"]
+        if len(times) < 2 or times[-1] < own["time"][-1]:
+            continue
+        count = recent_count(times)
+        earlier, recent = pooled(model, times[:-count]), pooled(model, times[-count:])
+        biases = earlier["bias"], recent["bias"]
+        moved = None not in biases and bias_has_moved(periods, count, *biases)
+        found[model] = {"earlier": earlier, "recent": recent, "moved": moved}
+    if focus not in found or not own["wape"].count():
+        return None
+    count = found[focus]["recent"]["periods"]
+    return found[focus] | {
+        "alerts": [one for one in found.values() if one["moved"]],
+        "charts": [charts.over_time(own, metric, count) for metric in ("wape", "bias")],
+    }
 
 
 def series(findings: Findings) -> Values | None:
@@ -92,6 +121,8 @@ def leads(findings: Findings) -> Values | None:
     if findings.in_sample:
         return None
     question = replace(findings.question, metric=findings.overall["metric"])
+    if question.forecasts and (best := question.benchmarks.get(findings.overall["benchmark"])):
+        question = replace(question, baseline=best)  # and not one for each lead, in hindsight
     table = question.standings([LEAD]).drop_nulls(LEAD)
     every = table[LEAD].unique().sort()
     chain = list(question.user_models)[:MOST_SIDE_BY_SIDE]
@@ -129,8 +160,10 @@ def calibration(findings: Findings) -> Values | None:
 
     def observed(metric: str, levels: Sequence[float]) -> list[tuple[float, float]]:
         names = [f"{metric}_{level:g}" for level in levels]
-        found = question.scores(model.name, [], names).rows.select(names).row(0) if names else ()
-        pairs = zip(levels, found, strict=True)
+        if not names:
+            return []
+        found = Keyed.of(question.scores(model.name, [], names), model.name).rows
+        pairs = zip(levels, found.select(names).row(0), strict=True)
         return [(level / 100, share) for level, share in pairs if share is not None]
 
     # Beside a few bounds, the median may be only the point forecast standing in for one.
@@ -159,9 +192,8 @@ def _unless(kind: str) -> Iterator[None]:
 
 def segments(findings: Findings, by: Sequence[str]) -> Values:
     """The focus in each of the largest groups."""
-    question, focus = findings.question, findings.focus
-    groups = Keyed.of(question.standings(by), focus)
-    scores = question.scores(focus, by, ["wape", "bias"]).rows
+    groups = Keyed.of(findings.question.standings(by), findings.focus)
+    scores = findings.own_scores(by, ["wape", "bias"])
     rows = groups.rows.with_columns(
         *scores.select("wape", "bias"),
         n_series=groups.rows.get_column("n_series", default=groups.rows["n"].sign()),

@@ -2,7 +2,7 @@ import io
 import subprocess
 import sys
 import warnings
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from html.parser import HTMLParser
 
 import numpy as np
@@ -83,6 +83,13 @@ def test_the_panels_calendar_holds_for_the_one_series():
     panel = fc.Panel(one(1, 2, 3, 4, ds=hours), freq="1h")
     line = plot.forecast(panel, fc.Future(1), models="drift").axes[0].lines[1]
     assert (line.get_xdata()[0], line.get_ydata()[0]) == (np.datetime64("2024-01-01T07"), 4.5)
+
+
+def test_so_does_a_list_of_periods():
+    days = [date(2024, 1, day) for day in (1, 2, 5, 9, 10, 17, 19)]
+    panel = fc.Panel(one(1, 2, 3, 4, 5, ds=days[:5]), calendar=days)
+    line = plot.forecast(panel, fc.Future(2), models="drift").axes[0].lines[1]
+    assert (line.get_xdata().tolist(), line.get_ydata().tolist()) == (days[5:], [6, 7])
 
 
 def test_a_picture_warns_once():

@@ -1,8 +1,5 @@
-import html
-import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import threading
@@ -13,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from reporting.pages import contest, headline, rows, texts, top, words
+from reporting.pages import contest, headline, measured, rows, texts, top, words
 from support import many, one
 
 import fastcv as fc
@@ -59,8 +56,8 @@ def test_there_is_one_skill_and_it_is_that_of_compare():
     assert any(r.startswith("mine yours") and f"|{skill}{low} to {high}|" in r for r in rows(page))
     bias = 100 * (mine["mine"].sum() / mine["y"].sum() - 1)
     assert f"Bias {bias:+.1f}%".replace("-", "−") in top(page)
-    assert f"Here they are {', '.join(names)}. The season is 52 periods long." in words(page)
-    assert "240 forecasts of 12 series, 1 period ahead" in top(page)
+    assert f"Here they are {', '.join(names)}. The season is 52 weeks long." in words(page)
+    assert "240 forecasts of 12 series, for 11 Feb 2024 to 23 Jun 2024, 1 week ahead" in top(page)
     assert "single cutoff" not in page and "Demand is sparse" not in page
 
 
@@ -327,7 +324,9 @@ def test_adjustments_are_listed_and_warned_of_once(tmp_path):
 def test_a_panel_kept_on_disk_gives_the_same_page(tmp_path):
     data, paths = fc.demo_panel(300, 30), [tmp_path / "data.parquet", tmp_path / "mine.csv"]
     forecasts = fc.predict(data, fc.CV(last=9), models=fc.Mean(window=2, name="mine"))
-    forecasts = forecasts.filter(pl.col("unique_id") > "sku_150")
+    forecasts = forecasts.filter(pl.col("unique_id") > "sku_150").select(
+        "ds", "unique_id", "cutoff", "mine"
+    )
     data.write_parquet(paths[0])
     forecasts.write_csv(paths[1])
     assert not fc.Panel(paths[0], memory="100KB").in_memory
@@ -372,12 +371,23 @@ def test_an_id_may_be_named_like_the_reports_own_values_but_not_like_a_verbs_col
         page("weight")
 
 
+@pytest.mark.parametrize("name", ["*", "^a$", "time"])
+def test_an_id_may_be_named_like_a_pattern(name):
+    data, forecasts = contest(*range(10))
+    page = report(
+        fc.Panel(data.rename({"unique_id": name}), id=name),
+        forecasts.rename({"unique_id": name}),
+        models="naive",
+    )
+    assert texts(page, "h3") == texts(report(data, forecasts, models="naive"), "h3")
+
+
 def test_the_page_stays_small_at_5_000_series():
     data = fc.demo_panel(5_000, 14)
     models = [fc.Mean(window=2, name="mine"), fc.Mean(window=3, name="old")]
     page = report(data, fc.predict(data, fc.CV(h=2, last=10), models=models), by="unique_id")
     assert "The 30 largest of 5,000 segments are shown." in page
-    assert page.count("<img") <= 8
+    assert page.count("<img") <= 9
     assert len(page.encode()) < 2_000_000
 
 
@@ -398,30 +408,6 @@ def test_names_stay_text_and_nothing_is_fetched(awkward_page):
 
 
 def test_chromium_shows_it_within_the_window(awkward_page, tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    frames = "".join(
-        f'<iframe width="{width}" srcdoc="{html.escape(awkward_page)}"></iframe>'
-        for width in (1280, 390)
-    )
-    measure = """onload = () => document.body.textContent = JSON.stringify(
-        [...document.querySelectorAll("iframe")].map(({contentDocument: page}) => [
-            page.documentElement.scrollWidth - page.documentElement.clientWidth,
-            [...page.images].filter(image => image.naturalWidth && image.width > 300).length]))"""
-    (tmp_path / "frames.html").write_text(f"{frames}<script>{measure}</script>", "utf-8-sig")
-    flags = [
-        "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-        "--disable-background-networking", "--disable-component-update", "--dump-dom",
-    ]  # fmt: skip
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    profile, address = (
-        f"--user-data-dir={tmp_path / 'profile'}",
-        (tmp_path / "frames.html").as_uri(),
-    )
-    shown = subprocess.run(
-        [chromium, *flags, profile, address], capture_output=True, text=True, timeout=120
-    )
-    if "sandbox" in shown.stderr and not shown.stdout:
-        pytest.skip("Chromium's sandbox cannot start here")
-    assert json.loads(texts(shown.stdout, "body")[0]) == [[0, 3], [0, 3]]
+    measure = """[page.documentElement.scrollWidth - page.documentElement.clientWidth,
+        [...page.images].filter(image => image.naturalWidth && image.width > 300).length]"""
+    assert measured(awkward_page, measure, tmp_path) == [[0, 5], [0, 5]]
