@@ -8,6 +8,8 @@ from fastcv.backends import Backend, open_backend
 from fastcv.models import DEFAULT, SES, Croston, Drift, Mean, Model, Naive, Naive2, Theta, Trend
 from fastcv.models.empirical.model import Empirical, with_intervals
 
+_LONGEST_ADJUSTED = 400  # a season; Naive2 and Theta cost that much more for each value
+
 
 def benchmarks(data: Any) -> list[Model]:
     """The default `models` of `compare`, `leaderboard` and `report`.
@@ -27,8 +29,10 @@ def benchmarks(data: Any) -> list[Model]:
 
 
 def benchmarks_for(period: int) -> list[Model]:
-    seasonal = (Mean, Naive, Drift, Trend, Naive2) if period > 1 else ()  # or Naive2 is Naive
-    return [*DEFAULT, SES(), Croston(sba=True), *(kind(period) for kind in (*seasonal, Theta))]
+    seasonal = [kind(period) for kind in (Mean, Naive, Drift, Trend)] if period > 1 else []
+    # Without a season Naive2 is Naive.
+    adjusted = [Naive2(period), Theta(period)] if 1 < period <= _LONGEST_ADJUSTED else [Theta()]
+    return [*DEFAULT, SES(), Croston(sba=True), *seasonal, *adjusted]
 
 
 @dataclass(frozen=True)
