@@ -98,6 +98,6 @@ def shares(case, **arguments):
 def panels(make, count, truth=0.0, **arguments):
     """Over many panels: the share of each verdict, and how often the interval holds `truth`."""
     found = pl.concat(fc.compare(**make(seed), by=[], **arguments) for seed in range(count))
-    held = (found["skill_lo"] <= truth) & (truth <= found["skill_hi"])
+    held = (found["skill_lo"] <= truth).fill_null(True) & (truth <= found["skill_hi"])
     verdicts = {name: (found["verdict"] == name).mean() for name in ("beats", "loses", "untested")}
     return {**verdicts, "covered": held.mean(), "skill": found["skill"].mean()}

@@ -65,7 +65,7 @@ def contest_scoring(
             f"Fitted values are not ranked by {groups.times[0]}. Leave it out of by=."
         )
     scoring = replace(
-        groups.with_cells(scoring),
+        groups.with_cells(scoring, from_table=backend.outline.layout is not None),
         models=tuple(map(with_stand_in, scoring.models)),
         other_sums=(ZEROS,),
         by_cutoff=not in_sample,  # for the test over time

@@ -115,7 +115,7 @@ def scores_plan(
 ) -> ScoringPlan:
     groups = groups_of(by, backend)
     scoring, user_names = fitted_to(scoring, backend)
-    scoring = groups.with_cells(replace(scoring, other_sums=(ZEROS,)))
+    scoring = groups.with_cells(replace(scoring, other_sums=(ZEROS,)), from_table=bool(user_names))
     scoring = weighed_by(scoring, weigh_by, groups, backend)
     counts = ["n", "n_series"] if groups.pool_series else ["n"]
     metrics = [metric.name for metric in scoring.metrics]

@@ -11,6 +11,7 @@ from fastcv.columns.names import safe
 from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.errors import FastcvError
 from fastcv.forecasts import CUTOFF, LEAD
+from fastcv.metrics.point import undefined
 from fastcv.notices import Notices
 from fastcv.panel.block import Block
 from fastcv.schemes import CV, InSample
@@ -55,15 +56,25 @@ class Groups:
     def names(self) -> tuple[str, ...]:
         return (*self.labels, *self.times)
 
-    def with_cells(self, scoring: Scoring) -> Scoring:
+    def with_cells(self, scoring: Scoring, *, from_table: bool) -> Scoring:
         """The scoring with cells that tell these groups apart."""
         scheme = scoring.scheme
         in_sample, total = isinstance(scheme, InSample), isinstance(scheme, CV) and scheme.total
-        if self.target is None:
-            times = () if in_sample else self.times
-            return replace(scoring, by_lead=LEAD in times, by_cutoff=CUTOFF in times)
-        by_target = in_sample or (len(self.times) == 1 and not total)
-        return replace(scoring, by_lead=True, by_cutoff=True, by_target=by_target)
+        times = () if in_sample and self.target is None else self.times
+        by_cutoff = CUTOFF in times or self.target is not None
+        by_lead = LEAD in times or self.target is not None
+        one_lead = isinstance(scheme, CV) and scheme.h == 1 and not from_table
+        no_sequences = by_cutoff and (by_lead or one_lead)
+        return replace(
+            scoring,
+            metrics=tuple(
+                undefined(m) if m.of_one_series and no_sequences else m for m in scoring.metrics
+            ),
+            by_lead=by_lead,
+            by_cutoff=by_cutoff,
+            by_target=self.target is not None and (in_sample or (len(times) == 1 and not total)),
+            keeps_cells=by_cutoff and (total or not self.pool_series),
+        )
 
     def of_cells(self, scorer: BlockScorer) -> tuple[np.ndarray, list[pl.Series]]:
         """Each cell's series, and its columns of `times`."""

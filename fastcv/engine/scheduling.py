@@ -17,6 +17,7 @@ BLOCK = 6_500_000  # large enough that Python's share of it is small
 SMALLEST_BLOCK = 300_000
 SERIES = 100  # what a series costs before its first row
 MATCHED = 12  # what a row of a user's forecasts costs
+POOLED = 4  # what a value costs that has a cell of its own, and is then added up
 STORED = 40  # what a value costs that is kept, and not just added up
 
 
@@ -24,7 +25,8 @@ def work_of(
     block: Block, models: Sequence[Model], forecasts: np.ndarray, scheme: Scheme | None = None
 ) -> np.ndarray:
     """For each series, given the work of its forecasts."""
-    cost = max([1.0, *(model.cost for model in models)]) * max(len(models) / 4, 1)
+    costs = [model.cost for model in models]
+    cost = max([1.0, sum(costs) / 4, *costs])
     window = getattr(scheme, "window", None) or 0
     return (block.length * cost + forecasts * (1 + min(window, 10_000) / 50)) + SERIES
 
@@ -36,13 +38,15 @@ def run_blocks(
     runtime: Runtime,
     *,
     pooled: bool = False,
+    set_up: float = 1.0,
 ) -> Iterator[R]:
     """`job` on each slice of the series, in order.
 
     Where series are `pooled`, the slices ignore the thread count, so that it changes no sum.
+    A job that takes `set_up` times the usual to prepare gets slices that much larger.
     """
     done = np.cumsum(work)
-    size = float(BLOCK)
+    size = BLOCK * set_up
     if not pooled:
         rounds = np.ceil(done[-1] / (size * runtime.threads))  # so that all threads end together
         size = max(done[-1] / (rounds * runtime.threads) + 1, SMALLEST_BLOCK)

@@ -48,6 +48,7 @@ class Scoring:
     by_lead: bool = False
     by_cutoff: bool = False
     by_target: bool = False  # the cells of both of those are then added up by their target
+    keeps_cells: bool = False  # those by cutoff are all held, and not added up series by series
     own_rows: bool = False  # as is always so in sample
     dates: DateRange = field(default_factory=DateRange)  # of the targets that count
     weighing: Weighing | None = None
@@ -305,7 +306,8 @@ def score_blocks(
         note_quantile_faults(supplied, runtime.notices)
         return result
 
-    return scheduling.run_blocks(block, _work(scoring, block, matched), job, runtime, pooled=pooled)
+    work, set_up = _work(scoring, block, matched), max(len(scoring.models) / 4, 1)
+    return scheduling.run_blocks(block, work, job, runtime, pooled=pooled, set_up=set_up)
 
 
 def _leave_out_other_dates(table: BlockForecasts, first: np.ndarray, stop: np.ndarray) -> None:
@@ -324,7 +326,7 @@ def _work(scoring: Scoring, block: Block, matched: MatchedForecasts | None) -> n
         targets = np.diff(matched.bounds)
         work, leads = targets * scheduling.MATCHED, np.minimum(targets, block.length)
     if scoring.by_cutoff:
-        work = work + targets * scheduling.STORED
+        work = work + targets * (scheduling.STORED if scoring.keeps_cells else scheduling.POOLED)
     elif scoring.by_lead:
         work = work + leads * (scheduling.STORED // 4)
     return scheduling.work_of(block, scoring.models, work, scoring.scheme)

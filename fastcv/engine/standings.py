@@ -22,6 +22,7 @@ from fastcv.engine.sums import Sums, number_groups
 from fastcv.engine.time_test import OverTime
 from fastcv.engine.traversal import NON_FINITE, OK, TOO_SHORT
 from fastcv.forecasts import CUTOFF
+from fastcv.jit.buffers import padded
 from fastcv.metrics.base import Metric
 from fastcv.metrics.point import ABSOLUTE, ZEROS, N
 from fastcv.metrics.ties import best
@@ -166,8 +167,8 @@ class Contest:
         group = number_groups([by_period.keys[n] for n in self.groups.names], len(by_period))[1]
         bounds = np.searchsorted(group, np.arange(len(choice) + 1))
         test, found = time_test.new_time_test(
-            by_period[N].T.copy(),
-            [(by_period[metric.total].T.copy(), metric.power) for metric in self.metrics],
+            _by_model(by_period[N]),
+            [(_by_model(by_period[metric.total]), metric.power) for metric in self.metrics],
             choice,
             match.places,
             np.arange(len(bounds)),
@@ -202,6 +203,11 @@ class Contest:
             significance.usable_tests(over_time, across, totals[N][:, 0] - totals[ZEROS][:, 0]),
         )
         return Standing(totals, status, choice, error, np.append(rivals, -1)[rival], finding)
+
+
+def _by_model(totals: np.ndarray) -> np.ndarray:
+    """As cells are laid out, with room for a last vector."""
+    return np.pad(totals.T.ravel(), (0, padded(0)))
 
 
 def _chosen(options: Sequence[np.ndarray], choice: np.ndarray) -> np.ndarray:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastcv.jit import Bytes, Floats, Ints, Struct, helper, inline, kernel
-from fastcv.jit.buffers import empty
-from fastcv.jit.vectors import LANES, fma, load, splat, store
+from fastcv.jit.buffers import empty, padded
+from fastcv.jit.vectors import LANES, final, fma, load, prefix, splat, store
 from fastcv.metrics.runs import Cells, total_of
 from fastcv.models.tiles import Series, series_cutoff
 
@@ -46,6 +46,9 @@ class TimeTest(Struct):
     freedom: Floats
     # Working space:
     scored: Ints  # the cells that have errors
+    bin_ends: Ints  # places among those
+    bins_for: int  # so many of them
+    running: Floats  # the total of a model's losses up to each cell
     totals: Floats  # by rival
     shares: Floats  # [rival, bin], and then those of the judged model
     waves: Floats  # [bin, term]
@@ -83,6 +86,8 @@ def new_time_test(
         rival_count=len(rivals),
         first_unit=first_unit,
         scored=empty(most_cutoffs, np.int64),
+        bin_ends=empty(_BINS, np.int64),
+        running=empty(padded(most_cutoffs)),
         totals=empty(len(rivals)),
         shares=empty((len(rivals) + 1) * _BINS),
         waves=empty(_BINS * _MOST_TERMS),
@@ -109,16 +114,27 @@ def _list_scored(test: TimeTest, series: Series, n: Floats, furthest: int) -> tu
     return count, overlap
 
 
+@inline
+def _find_bins(test: TimeTest, count: int) -> None:
+    if test.bins_for != count:
+        for number in range(min(count, _BINS)):
+            test.bin_ends[number] = (number + 1) * count // min(count, _BINS)
+        test.bins_for = count
+
+
 @helper
 def _fill_shares(test: TimeTest, loss: Floats, whole: float, count: int, shares: Floats) -> None:
     """Each bin's share of the loss. A model without any has the same at every cutoff."""
-    bins, start, scale = min(count, _BINS), 0, 1.0 / (whole if whole else count)
-    for number in range(bins):
-        stop = (number + 1) * count // _BINS if count > _BINS else number + 1
-        part = 0.0 if whole else float(stop - start)
-        while start < stop:
-            part, start = part + loss[test.scored[start]], start + 1
-        shares[number] = part * scale
+    running, so_far, before = test.running, splat(0.0), 0.0
+    for k in range(0, test.scored[count - 1] + 1, LANES):
+        partial = prefix(load(loss, k))
+        store(running, k, partial + so_far)
+        so_far += final(partial)
+    scale, number = 1.0 / (whole if whole else count), 0
+    while number < min(count, _BINS):  # not a for loop, which LLVM would make slow gathers of
+        end = test.bin_ends[number]
+        reached = running[test.scored[end - 1]] if whole else float(end)
+        shares[number], before, number = (reached - before) * scale, reached, number + 1
 
 
 @inline
@@ -177,6 +193,7 @@ def _test_unit(
         return
     if test.waves_for != min(count, _BINS):
         _fill_waves(test, min(count, _BINS))
+    _find_bins(test, count)
     slow, most = _term_counts(count, overlap)
     least = np.inf
     for r in range(test.rival_count):

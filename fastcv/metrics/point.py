@@ -80,6 +80,12 @@ METRICS = (
     Metric("acf1", Sum(POINT, "acf"), Sum(POINT, "sequences"), ideal=0.0, of_one_series=True),
 )
 
+
+def undefined(metric: Metric) -> Metric:
+    """In the place of one that can only be null, so that it costs nothing."""
+    return Metric(metric.name, N, N, factor=np.nan, ideal=metric.ideal)
+
+
 # Of the errors less the centre: their sum, and their squares in two halves. Of the errors
 # themselves: their sizes, shares and absolute shares.
 Accumulated = tuple[Vec, Vec, Vec, Vec, Vec, Vec]
