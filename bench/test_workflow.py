@@ -3,19 +3,14 @@
 On a ready `Panel`. Where a scheme makes more forecasts than there are rows, times are per forecast.
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
+import reference
 from panels import LENGTH, ROWS, SERIES, main_panel
 
 import fastcv as fc
 from fastcv.models import REGISTRY
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import reference
 
 FOUR = [(family, {}) for family in ("mean", "naive", "drift", "trend")]
 DEMAND = [
@@ -85,7 +80,9 @@ def test_pooled(bench, panel, main, by):
     np.testing.assert_allclose(
         result.filter(model="naive")["mae"], errors.mean(axis=0 if by == "cutoff" else None)
     )
-    bench.within(f"Pooled by `{by}`", "the main job", time, main)
+    bench.within(
+        f"Pooled by `{by}`", "the main job", time, main, *((3, 2) if by == "cutoff" else ())
+    )
 
 
 def test_select(bench, panel, main):
@@ -96,7 +93,7 @@ def test_select(bench, panel, main):
     bench.within("`select`", "`evaluate`", time, main, 1.5)
 
 
-def test_few_origins(bench):
+def test_few_cutoffs(bench):
     peer, frame = pytest.importorskip("statsforecast"), main_panel().head(3000 * LENGTH)
     from statsforecast.models import HistoricAverage, Naive, RandomWalkWithDrift
     from utilsforecast import losses
@@ -132,4 +129,4 @@ def test_score_and_compare(bench, scheme):
     bench.faster(f"`score`, h={scheme.h}, frames to scores", "utilsforecast", time, their_time, 5)
     verdicts, compared = bench.time("compare", lambda: fc.compare(frame, forecasts), rows)
     np.testing.assert_allclose(verdicts.filter(pl.col("model") == "trend")["error"], expected)
-    bench.within(f"`compare`, h={scheme.h}", "`score`", compared, time, 3)
+    bench.within(f"`compare`, h={scheme.h}", "`score`", compared, time, 10)

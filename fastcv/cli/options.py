@@ -43,8 +43,9 @@ def _models_help() -> str:
 
 def add_scheme(parser: Parser) -> None:
     group = parser.add_argument_group("scheme (cross-validation unless another is named)")
+    text = "forecast leads 1 to N from each cutoff (1); with --forecasts, their lead or its column"
+    group.add_argument("--h", type=number_or_column, metavar="N", help=text)
     for name, text in {
-        "h": "forecast leads 1 to N from each cutoff (1)",
         "init": "the fewest observed values that a cutoff needs (3)",
         "step": "periods between cutoffs (1)",
         "last": "only the last N cutoffs",

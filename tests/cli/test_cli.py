@@ -155,6 +155,31 @@ def test_the_gate_fails_a_model_that_lacks_forecasts(run):
     assert run(f"{gate} --allow-missing --strict")[0] == 1
 
 
+@pytest.mark.parametrize(
+    ("line", "arguments"),
+    [
+        ("--sum-by panel", {"sum_by": []}),
+        ("--sum-by kind --by kind,time", {"sum_by": "kind", "by": ["kind", "time"]}),
+        ("--by panel --weigh-by price", {"by": [], "weigh_by": "price"}),
+        ("--since 2022-04-01 --until 2022-05-01", {"since": "2022-04-01", "until": "2022-05-01"}),
+        ("--metric mase --scale-start first_sale", {"scale": fc.Scale(start="first_sale")}),
+    ],
+)
+def test_the_options_of_groups_reach_the_verb(run, line, arguments):
+    products = DEMO.select(pl.col("unique_id").unique().sort())
+    products = products.with_columns(kind=pl.row_index() % 2 == 0, price=pl.row_index() + 1)
+    products.write_parquet("products.parquet")
+    command = f"evaluate sales.csv --attributes products.parquet {line} -o out.parquet"
+    assert run(command)[0] == 0
+    found, panel = pl.read_parquet("out.parquet"), fc.Panel(DEMO, attributes=products)
+    assert_frame_equal(found, fc.evaluate(panel, **arguments)[found.columns])
+
+
+def test_profile(run):
+    assert run("profile sales.csv --sum-by panel -o out.parquet")[0] == 0
+    assert_frame_equal(pl.read_parquet("out.parquet"), fc.profile(DEMO, sum_by=[]))
+
+
 def test_compare_by_panel_against_a_baseline(run):
     assert run("compare sales.csv mine.parquet --by panel --baseline drift -o all.parquet")[0] == 0
     expected = fc.compare(DEMO, "mine.parquet", by=[], baseline="drift")
@@ -173,7 +198,7 @@ def test_report(run, tmp_path):
         ("evaluate nowhere.csv", "nowhere.csv"),
         ("evaluate sales.csv --value units", "units"),
         ("evaluate sales.csv --h 0", "h must be"),
-        ("evaluate sales.csv --h x", "invalid int"),
+        ("evaluate sales.csv --h x", "h must be"),
         ("evaluate sales.csv --model prophet", "Choose from mean"),
         ("evaluate sales.csv --holdout 3 --last 2", "--last is for cross-validation"),
         ("evaluate sales.csv -o out.xyz", "parquet"),
