@@ -30,9 +30,9 @@ def numbers(values: Iterable[float | None]) -> list[str]:
 def percent(share: float | None, *, signed: bool = False) -> str:
     if share is None or not math.isfinite(share):
         return MISSING
-    sign = "+" if signed and share else ""
+    sign = "+" if signed and abs(share) >= 0.0005 else ""
     decimals = int(0 < abs(share) < 0.0995 or 0.995 <= abs(share) < 1)
-    return f"{share:{sign},.{decimals}%}".replace("-", MINUS)
+    return f"{share:{sign}z,.{decimals}%}".replace("-", MINUS)
 
 
 def shortened(text: str, most: int) -> str:

@@ -31,7 +31,7 @@ HISTORY = 13  # periods before the first forecast that is drawn
 def spread_of_skill(rows: pl.DataFrame) -> str | None:
     if rows["skill"].count() < 2:
         return None
-    return _image(plot.skill(rows.drop("n_series", strict=False), title="", size=SIZE))
+    return _image(plot.skill(rows, title="", size=SIZE))
 
 
 def error_by_lead(standings: pl.DataFrame, models: list[str]) -> str | None:

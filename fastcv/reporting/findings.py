@@ -35,11 +35,14 @@ class Findings:
 
     @cached_property
     def by_series(self) -> pl.DataFrame:
-        return self.question.standings(self.question.inputs.outline.ids or ["series"])
+        """Of the user's models."""
+        return self.question.standings(self.question.each_series)
 
     @cached_property
     def own_series(self) -> Keyed:
-        return Keyed.of(self.by_series, self.focus)
+        if self.question.forecasts:
+            return Keyed.of(self.by_series, self.focus)
+        return self.question.benchmark_by_series(self.focus)
 
     def own_scores(self, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
         """Of the focus, without their keys."""

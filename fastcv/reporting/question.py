@@ -6,11 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from fastcv.api.arguments import check_columns
 from fastcv.api.compare import compare
 from fastcv.api.evaluate import evaluate, score
 from fastcv.api.leaderboard import leaderboard
 from fastcv.api.scoring_plan import groups_of
+from fastcv.api.select import select
 from fastcv.backends.local import LocalBackend
 from fastcv.columns.names import with_safe_names
 from fastcv.forecasts import MODEL, Forecasts, UserModel
@@ -19,7 +19,7 @@ from fastcv.metrics.point import N
 from fastcv.metrics.scale import Scale
 from fastcv.models import Model
 from fastcv.models.stand_in import with_stand_in
-from fastcv.plot.results import deciding_error, key_names
+from fastcv.plot.results import deciding_error, key_names, ranked_by
 from fastcv.schemes import Scheme
 
 
@@ -60,6 +60,11 @@ class Question:
         return {"by": by, "scale": self.scale, "weigh_by": weigh_by, **dates}
 
     @property
+    def each_series(self) -> Sequence[str]:
+        """As `by`. An id may itself be called "series"."""
+        return self.inputs.outline.ids or ["series"]
+
+    @property
     def user_models(self) -> dict[str, UserModel]:
         layout = self.inputs.outline.layout
         return {model.name: model for model in layout.models} if layout else {}
@@ -80,27 +85,45 @@ class Question:
         return board.with_columns(error=deciding_error(board))
 
     def standings(self, by: Sequence[str]) -> pl.DataFrame:
-        """The table of `compare` with weights. Benchmarks get the same, but for the verdicts."""
-        if self.forecasts:
-            return compare(
-                self.inputs,
-                self.forecasts,
-                models=list(self.benchmarks.values()) if self.baseline is None else None,
-                baseline=self.baseline,
-                metric=self.metric,
-                alpha=self.alpha,
-                weights=True,
-                **self._counting(by),
-            )
-        check_columns(*by, "error", "benchmark_error", "weight")
-        board = self.leaderboard(by, ["mae", "wape"])
-        group = pl.int_range(pl.len()) // len(self.benchmarks)
-        is_rival = pl.col(MODEL) == pl.col("benchmark")
+        """Skill by group: `compare` with its weights, or for the benchmarks the leaderboard."""
+        if not self.forecasts:
+            return self.leaderboard(by, [])
+        return compare(
+            self.inputs,
+            self.forecasts,
+            models=list(self.benchmarks.values()) if self.baseline is None else None,
+            baseline=self.baseline,
+            metric=self.metric,
+            alpha=self.alpha,
+            weights=True,
+            **self._counting(by),
+        )
+
+    def benchmark_by_series(self, focus: str) -> Keyed:
+        """Like the rows of `compare`. A leaderboard would test all pairs in every series."""
+        assert self.scheme is not None
+        rivals = [self.baseline] if isinstance(self.baseline, Model) else self.benchmarks.values()
+        winners = select(
+            self.inputs,
+            self.scheme,
+            models=list(map(with_stand_in, rivals)),
+            metric=self.metric,
+            scale=self.scale,
+            since=self.since,
+            until=self.until,
+        )
+        metrics = [*ranked_by(winners), "mae", "wape"]
+        own = Keyed.of(self.scores(focus, self.each_series, metrics), focus)
+        rows = own.rows.with_columns(
+            winners["metric"], benchmark=winners[MODEL], benchmark_error=winners["error"]
+        )
         per_forecast = self.metric is None or metric_named(self.metric).count == N
-        return board.with_columns(
-            benchmark_error=pl.when(is_rival).then("error").max().over(group),
+        rows = rows.with_columns(
+            error=deciding_error(rows),
             weight=pl.col("n") * (1 if per_forecast else pl.col("mae") / pl.col("wape")),
         )
+        ratio = (pl.col("error") / pl.col("benchmark_error")).fill_nan(1)  # both may be exact
+        return Keyed(own.keys, rows.with_columns(skill=pl.when(ratio.is_finite()).then(1 - ratio)))
 
     def scores(self, focus: str, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
         """Of the user's models, each on its own rows; or else of the one benchmark `focus`."""

@@ -95,9 +95,9 @@ def over_time(findings: Findings) -> Values | None:
 
 def series(findings: Findings) -> Values | None:
     """How many series have each verdict, for the foremost of the user's models."""
-    table = findings.by_series
     if findings.own_series.rows.height < 2 or not findings.question.forecasts:
         return None
+    table = findings.by_series
     outcome = pl.when(pl.col("error").is_not_null()).then("verdict").otherwise(pl.lit("not scored"))
     return {
         model: dict(table.filter(model=model).select(outcome).to_series().value_counts().rows())

@@ -10,6 +10,7 @@ from fastcv.columns.names import with_safe_names
 from fastcv.engine.groups import TIME_KEYS, listed_names
 from fastcv.errors import FastcvError
 from fastcv.panel.panel import Panel
+from fastcv.plot.notices import gathered
 
 Names = str | Sequence[str]
 
@@ -46,7 +47,8 @@ def _with_usual_segments(panel: Panel, options: Options) -> tuple[Panel, list[st
         values = pl.concat([block.attributes.select(worded) for block in panel.blocks()])
         if names := _with_a_handful(values):
             return panel, names
-    classes = with_safe_names(profile(panel, **options))
+    with gathered():  # the verbs that score say the same
+        classes = with_safe_names(profile(panel, **options))
     names = _with_a_handful(classes.select(_CLASSES))
     names = [name for name in names if name not in panel.attribute_types]
     return panel.with_attributes(classes.select(*panel.settled_reading.ids, *names)), names

@@ -73,3 +73,7 @@ def measured(page, expression, tmp_path):
     if "sandbox" in shown.stderr and not shown.stdout:
         pytest.skip("Chromium's sandbox cannot start here")
     return json.loads(texts(shown.stdout, "body")[0])
+
+
+def section(page, heading):
+    return page[page.index(f"<h2>{heading}") :].partition("</section>")[0]

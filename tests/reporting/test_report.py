@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from reporting.pages import contest, headline, measured, rows, texts, top, words
+from reporting.pages import contest, headline, measured, rows, section, texts, top, words
 from support import many, one
 
 import fastcv as fc
+from fastcv.cli import main
 from fastcv.notices import Notice
 from fastcv.plot.formatting import number, percent
 from fastcv.plot.notices import gathered
@@ -102,6 +103,15 @@ def test_missing_forecasts_are_in_the_first_screen():
     assert "18 forecasts of mine left out, being null or infinite" in texts(page, "li")
 
 
+def test_and_they_fail_a_strict_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data, forecasts = contest(1, 1)
+    data.write_csv("data.csv")
+    forecasts.with_columns(pl.when(pl.col("ds") > 12).then("mine")).write_csv("mine.csv")
+    command = "report data.csv --forecasts mine.csv --model naive --strict -o r.html"
+    assert main(command.split()) == 1 and not Path("r.html").exists()
+
+
 def test_the_losses_are_ranked_and_drawn():
     page = report(*contest(4, 0, 8), models="naive")
     assert [row for row in rows(page) if row.startswith(("s0", "s2"))] == [
@@ -120,7 +130,7 @@ def test_the_best_of_several_models_leads_even_if_named_like_a_benchmark():
         page = report(data, table, models="naive")
         assert headline(page) == "naive beats every benchmark."
         assert "that of naive_benchmark. It ranks first of your 2 models." in top(page)
-        assert [row.split("|")[:2] for row in rows(page)[1:4]] == [
+        assert [row.split("|")[:2] for row in rows(section(page, "Leaderboard"))[1:]] == [
             ["naive yours", "0.50"], ["naive_benchmark", "2.00"], ["mine yours", "9.00"],
         ]  # fmt: skip
 
@@ -161,7 +171,7 @@ def test_a_sparse_column_neither_leads_nor_costs_the_others_rows():
     rare = pl.when(pl.col("ds") == 9).then(pl.col("mine") - 1)
     page = report(data, forecasts.with_columns(override=rare), models="naive")
     assert headline(page).startswith("mine") and "24 forecasts of 2 series" in top(page)
-    assert rows(page)[1].startswith("override yours 92% missing|")
+    assert rows(section(page, "Leaderboard"))[1].startswith("override yours 92% missing|")
 
 
 def test_value_added_follows_the_chain_at_each_lead():
@@ -365,10 +375,10 @@ def test_an_id_may_be_named_like_the_reports_own_values_but_not_like_a_verbs_col
     def page(name):
         return report(fc.Panel(data.rename({"unique_id": name}), id=name), by=name)
 
-    for name in ("series", "share", "place", "name"):
+    for name in ("series", "share", "place", "name", "weight"):
         assert texts(page(name), "td") == texts(page("sku"), "td")
-    with pytest.raises(fc.FastcvError, match="two columns named 'weight'"):
-        page("weight")
+    with pytest.raises(fc.FastcvError, match="two columns named 'skill'"):
+        page("skill")
 
 
 @pytest.mark.parametrize("name", ["*", "^a$", "time"])

@@ -104,7 +104,7 @@ def test_a_recent_bias_is_in_the_first_screen_even_if_it_costs_the_lead(tmp_path
     assert headline(page).startswith("stat") and 0.2 < recent < 0.3
     assert (
         f"final was {percent(recent)} too high in the last 4 weeks (3 Feb 2025 to 24 Feb 2025). "
-        f"Before that, its bias was {percent(earlier, signed=True)}."
+        f"Its earlier bias was {percent(earlier, signed=True)}."
     ) in top(page)
     assert page.count('class="alert"') == 1
     ends = measured(page, 'page.querySelector("header").getBoundingClientRect().bottom', tmp_path)
