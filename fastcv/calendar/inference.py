@@ -100,14 +100,13 @@ def hidden_zone(stamps: pl.Series) -> str | None:
     """The zone in which stamps that are kept in UTC, and not at midnight, mark whole days."""
     if stamps.dtype != pl.Datetime or grid.is_zoned(stamps.dtype):
         return None
-    distinct = stamps.unique().sort()
-    times, day = grid.integers(distinct), grid.ticks_a_day(stamps.dtype)
+    times, day = np.unique(grid.integers(stamps)), grid.ticks_a_day(stamps.dtype)
     if len(times) < 2 or not (times % day).any() or np.diff(times).min() < day - day // 24:
         return None
     # With one offset throughout, only business days gain by a zone.
     if len(np.unique(times % day)) == 1 and not 1 < len(np.unique(times // day % 7)) <= 5:
         return None
-    return zones.zone_of_days(distinct)
+    return zones.zone_of_days(stamps.unique().sort())
 
 
 def in_zone(calendar: Calendar, zone: str) -> Calendar:
