@@ -8,6 +8,10 @@ TESTS = Path(__file__).parent
 
 # A file or a folder under tests/, and the markers of all the tests in it.
 MARKERS = {
+    "api/test_compare.py": ["laws"],
+    "api/test_groups.py": ["laws"],
+    "api/test_profile.py": ["laws"],
+    "api/test_sums.py": ["laws"],
     "api/test_laws.py": ["laws"],
     "api/test_verbs.py": ["quick"],
     "calendar": ["quick"],
@@ -15,9 +19,14 @@ MARKERS = {
     "engine": ["quick", "laws"],
     "jit/test_structs.py": ["quick"],
     "jit/test_vectors.py": ["quick", "laws"],
-    "metrics": ["quick", "laws"],
+    "metrics": ["laws"],
+    "metrics/test_ties.py": ["quick"],
     "models/test_every_model.py": ["laws"],
-    "panel": ["quick", "laws"],
+    "panel/test_arranging.py": ["quick", "laws"],
+    "panel/test_disk.py": ["laws"],
+    "panel/test_panel.py": ["quick", "laws"],
+    "panel/test_resampling.py": ["laws"],
+    "panel/test_season.py": ["laws"],
     "test_layers.py": ["quick"],
 }
 

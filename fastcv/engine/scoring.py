@@ -1,25 +1,22 @@
 """What to score, and the set-up of the driver for each block."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
 from fastcv.columns.grouping import bounds_of, ranges
-from fastcv.engine import scheduling
 from fastcv.engine.coverage import coverage_of
-from fastcv.engine.cutoffs import Cutoffs, most_targets, scheme_cutoffs, table_cutoffs
+from fastcv.engine.cutoffs import Cutoffs
 from fastcv.engine.date_range import DateRange
 from fastcv.engine.feeding import Feeder
 from fastcv.engine.folding import Folding, fold_by_target, target_spans
 from fastcv.engine.masking import masked_scoring
 from fastcv.engine.score_driver import ScoreDriver, score
 from fastcv.engine.traversal import enable, new_traversal, workspace_for
-from fastcv.engine.user_models import note_quantile_faults, supplied_models
 from fastcv.engine.weighing import Weighing, weighed
-from fastcv.forecasts import BlockForecasts, MatchedForecasts
+from fastcv.forecasts import BlockForecasts
 from fastcv.jit import Bound
 from fastcv.jit.buffers import empty, padded, rows
 from fastcv.metrics import scale, ties
@@ -29,11 +26,9 @@ from fastcv.metrics.point import ABSOLUTE, N
 from fastcv.metrics.runs import Cells, Run
 from fastcv.models.base import Model
 from fastcv.models.supplied import Supplied
-from fastcv.panel.block import NO_MATCH, Block
-from fastcv.runtime import Runtime, check_fits
+from fastcv.panel.block import Block
+from fastcv.runtime import check_fits
 from fastcv.schemes import InSample, Scheme
-
-R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -278,55 +273,3 @@ class BlockScorer:
             of_first_model[:, None]
             + np.repeat(sizes, sizes)[:, None] * np.arange(self.shown_models)
         ]
-
-
-def score_blocks(
-    scoring: Scoring,
-    block: Block,
-    matched: MatchedForecasts | None,
-    take: Callable[[BlockScorer], R],
-    runtime: Runtime,
-    *,
-    pooled: bool = False,
-) -> Iterator[R]:
-    """Cut the block into smaller ones, and `take` what is wanted from each on a thread."""
-
-    def job(series: slice) -> R:
-        own = block[series]
-        if matched is None:
-            return take(BlockScorer(scoring, own, scheme_cutoffs(scoring.scheme, own)))
-        table, layout = matched.of(series, own, runtime.notices), matched.layout
-        if scoring.dates:
-            _leave_out_other_dates(table, *scoring.dates.positions(own))
-        cutoffs = table_cutoffs(table, own, in_sample=layout.in_sample)
-        supplied = supplied_models(
-            layout.models, table, own, [*scoring.added_up], scoring.quantiles
-        )
-        result = take(BlockScorer(scoring, own, cutoffs, table, supplied))
-        note_quantile_faults(supplied, runtime.notices)
-        return result
-
-    work, set_up = _work(scoring, block, matched), max(len(scoring.models) / 4, 1)
-    return scheduling.run_blocks(block, work, job, runtime, pooled=pooled, set_up=set_up)
-
-
-def _leave_out_other_dates(table: BlockForecasts, first: np.ndarray, stop: np.ndarray) -> None:
-    """So that they are not counted as missing, if they are."""
-    rows = np.diff(table.bounds)
-    outside = (table.target < np.repeat(first, rows)) | (table.target >= np.repeat(stop, rows))
-    table.cutoff[outside] = table.lead[outside] = NO_MATCH
-
-
-def _work(scoring: Scoring, block: Block, matched: MatchedForecasts | None) -> np.ndarray:
-    """Each series' work: its rows, its forecasts, and the cells that it has."""
-    if matched is None:
-        targets = most_targets(scoring.scheme, block)
-        work, leads = targets, np.minimum(targets, getattr(scoring.scheme, "h", 1))
-    else:
-        targets = np.diff(matched.bounds)
-        work, leads = targets * scheduling.MATCHED, np.minimum(targets, block.length)
-    if scoring.by_cutoff:
-        work = work + targets * (scheduling.STORED if scoring.keeps_cells else scheduling.POOLED)
-    elif scoring.by_lead:
-        work = work + leads * (scheduling.STORED // 4)
-    return scheduling.work_of(block, scoring.models, work, scoring.scheme)

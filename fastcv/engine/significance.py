@@ -14,6 +14,7 @@ FEWEST_CUTOFFS = 8
 FEWEST_HORIZONS = 5
 FEWEST_SERIES = 5  # for a test across series
 FEWEST_NON_ZERO = 5  # actuals, for any test
+_ROUNDING = 1e-12
 _FEW_DOMINATE = 10  # with fewer degrees of freedom across series, a good test over time is enough
 
 
@@ -54,9 +55,10 @@ def across_series(
     both = totals[:, judged, None] * totals[:, None, rivals]
     shared = np.where(both > 0, products / both, 1 / series[:, None, None])
     scatter = concentration[:, judged, None] - 2 * shared + concentration[:, None, rivals]
+    scatter[scatter < _ROUNDING * shared] = 0.0  # where two models are as good as the same
     # A few large series count for less than their number, and pull the ratio towards their own.
     freedom = np.maximum(1 / concentration[:, None, rivals] - 1, 1) + 0 * scatter
-    found = Uncertainty(np.maximum(scatter, 0) * (freedom + 1) / freedom, freedom)
+    found = Uncertainty(scatter * (freedom + 1) / freedom, freedom)
     return found.only_in(series >= FEWEST_SERIES)
 
 
