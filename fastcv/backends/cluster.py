@@ -58,6 +58,7 @@ class ClusterBackend(Backend):
         read = _distinct_reader(Format(storage_options=reading.format.storage_options), runtime)
         known = read_attributes(panel.given_attributes, panel.distributed, reading.ids, read, read)
         self._panel = replace(self._panel, attributes=known)
+        reading.header.update(known.schema(()))
         self._trial_block = known.onto(trial_block)
         self._table = self._trial_rows = self._forecasts = layout = None
         if forecasts is not None:

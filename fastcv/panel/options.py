@@ -80,6 +80,7 @@ class Reading:
     period: int | None = None
     time_parts: tuple[str, ...] = ()  # the source's columns that make up `time`, if several do
     value_columns: tuple[str, ...] = ()  # the source's columns of values, if each is a series
+    attribute_columns: frozenset[str] = frozenset()  # of the source; in a wide one, no periods
     header: set[str] = field(default_factory=set, repr=False, compare=False)  # as in `Columns`
 
     def __post_init__(self) -> None:
@@ -137,7 +138,7 @@ class Reading:
         self.check_names()
         optional = frozenset(self.ids if isinstance(self.id, _Usual) else ())
         if self.wide:
-            return Columns(self.ids, optional=optional, rest=True)
+            return Columns(self.ids, optional=optional, rest=True, skipped=self.attribute_columns)
         times = () if self.time_parts else (self.time,)
         values = self.value_columns or (self.value,)
         keys = (*self.ids, *self.time_parts)  # as ids, the parts of a time stay as they are

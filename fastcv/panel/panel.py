@@ -136,10 +136,11 @@ class Panel:
     def _load(
         self, source: Any, reading: Reading, runtime: Runtime, attributes: Any = None
     ) -> None:
-        self.reading, self.memory = reading, runtime.memory
+        tables, names = split_given(attributes)
+        self.reading = replace(reading, attribute_columns=frozenset(names))
+        self.memory = runtime.memory
         self.distributed = source if is_distributed(source) else None
         self.given_attributes, self._attributes = attributes, Attributes()
-        tables, names = split_given(attributes)
         self.files = [name for one in (source, *tables) for name in files_of(one)]
         if self.distributed is None:
             if names and _is_read_once(source):
@@ -170,6 +171,7 @@ class Panel:
         other = Format(decimal=own.decimal, storage_options=own.storage_options, used=own.used)
         readers = local_reader(own, runtime), local_reader(other, runtime)
         found = read_attributes(self.given_attributes, source, self.keys.columns, *readers)
+        self.reading.header.update(found.schema(()))  # so that none is taken for a user's model
         if isinstance(self._held, Block):
             self._held = found.onto(self._held)
         else:  # each block on disk gets its own as it is read

@@ -73,3 +73,17 @@ def test_a_stream_cannot_give_its_own_columns():
     reader = pa.RecordBatchReader.from_stream(SALES.to_arrow())
     with pytest.raises(fc.FastcvError, match="read once"):
         fc.Panel(reader, attributes="shelf")
+
+
+def test_a_wide_table_may_hold_attributes_that_are_numbers():
+    days = {f"d_{day}": [day, 3 * day] for day in range(1, 9)}
+    wide = pl.DataFrame({"unique_id": ["a", "b"], "price": [3, 1], **days})
+    panel = fc.Panel.from_wide(wide, attributes="price")
+    assert fc.evaluate(panel, models="naive", by=[], weigh_by="price")["mae"].item() == 1.5
+
+
+def test_an_attribute_in_a_table_of_forecasts_is_no_model():
+    panel = fc.Panel(SALES, attributes=pl.DataFrame({"unique_id": ["8"], "price": 2.0}))
+    log = pl.DataFrame({"unique_id": "8", "ds": [4], "plan": 1.0, "price": 2.0})
+    with pytest.warns(fc.FastcvWarning, match="set aside, and not scored as models: price"):
+        assert set(fc.score(panel, log, h=1)["model"]) == {"plan"}
