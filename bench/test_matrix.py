@@ -30,6 +30,7 @@ VERBS = [
     "score",
     "compare",
 ]
+DECIDING = ("select", "leaderboard", "compare")  # by MAE even on sparse demand, for the checks
 
 
 def check(verb, result, frame, ids):
@@ -75,10 +76,12 @@ def test_matrix(bench, shape, tmp_path):
 
         def call(source, table, verb=verb):
             extra = {"predict": [fc.Future(7)], "score": [table], "compare": [table]}.get(verb, [])
-            return getattr(fc, verb)(fc.Panel(source, id=ids), *extra)
+            metric = {"metric": "mae"} if verb in DECIDING else {}
+            return getattr(fc, verb)(fc.Panel(source, id=ids), *extra, **metric)
 
         extra = {"predict": ["--future", "7"], "score": [log], "compare": [log]}.get(verb, [])
         command = [sys.executable, "-m", "fastcv", verb, data, *extra, "-o", out]
+        command += ["--metric", "mae"] * (verb in DECIDING)
         command += [word for name in ids for word in ("--id", name)]
         result, function = time(f"{verb} function", lambda: call(frame, forecasts))
         check(verb, result, frame, ids)
