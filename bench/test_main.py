@@ -31,7 +31,7 @@ def test_main_against_polars(bench, ours):
     theirs, time = bench.time("by hand", lambda: polars_by_hand(main_panel()), ROWS, 3, warm=False)
     theirs = theirs.sort("unique_id").drop("unique_id").to_numpy().reshape(-1, len(MEASURES))
     np.testing.assert_allclose(ours[0].select(MEASURES), theirs, rtol=1e-6, atol=1e-8)
-    bench.faster("Frame to result", "Polars by hand", ours[1], time, 60, 100)
+    bench.faster("Frame to result", "Polars by hand", ours[1], time, 80, 120)
 
 
 def test_main_against_pyforesight(bench, ours):
@@ -80,7 +80,7 @@ def test_main_from_parquet(bench, tmp_path):
     result, time = bench.time("fastcv", lambda: fc.evaluate(path), ROWS, rounds=15)
     check_main(result, dense(main_panel()))
     theirs = bench.time("read", lambda: pl.read_parquet(path), ROWS, rounds=15)[1]
-    bench.within("Parquet file to result", "`pl.read_parquet`", time, theirs, 2.5, 1.5)
+    bench.within("Parquet file to result", "`pl.read_parquet`", time, theirs, 1.8, 1.3)
 
 
 _PEAK = """

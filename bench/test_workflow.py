@@ -35,7 +35,7 @@ CASES = {
         {"metrics": ["coverage_95", "winkler_95", "msis_95"]},
     ),
     "Pinball and CRPS": (4, FOUR, {}, {"metrics": SPREAD[3:]}),
-    "Five interval measures, three levels": (4, FOUR, {}, {"metrics": SPREAD}),
+    "Five interval metrics, three levels": (4, FOUR, {}, {"metrics": SPREAD}),
     "Sliding window, Winkler": (None, FOUR, {"window": 28}, {"metrics": ["winkler_95"]}),
     "SES on its grid": (None, [("ses", {})], {"init": 150}, {}),
 }

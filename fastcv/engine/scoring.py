@@ -112,7 +112,7 @@ class BlockScorer:
             self.first_cell_target, spans = target_spans(cutoffs, block.length)
             self.first_cell, sizes = bounds_of(spans), np.maximum(sizes, spans)
         pitch = padded(int(sizes.max()) * len(self.models))
-        fix = "Leave cutoff, time or h out of by=."
+        fix = "Leave cutoff, time or h out of by=, or score fewer cutoffs."
         check_fits(8 * pitch * len(scoring.sums), "One series' scores", fix, options=("by",))
         sums = rows(len(scoring.sums), pitch, 0.0)
         self.sums = dict(zip(scoring.sums, sums, strict=True))

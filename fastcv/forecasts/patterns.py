@@ -93,7 +93,6 @@ PATTERNS = (
     Pattern(Role.SAMPLE, rf"{_OWNER}(?:samples|draws)"),  # a list in each row
     Pattern(Role.OTHER, r".*"),
 )
-_COMPILED = [re.compile(pattern.text, re.IGNORECASE | re.DOTALL) for pattern in PATTERNS]
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ class Meaning:
 
 
 def meaning_of(name: str) -> Meaning:
-    matches = (regex.fullmatch(name.strip()) for regex in _COMPILED)
+    matches = (re.fullmatch(one.text, name.strip(), re.IGNORECASE | re.DOTALL) for one in PATTERNS)
     pattern, match = next((p, m) for p, m in zip(PATTERNS, matches, strict=True) if m)
     found = match.groupdict()
     number = round(float(found["number"]) * pattern.scale, 10) if found.get("number") else None
