@@ -12,6 +12,7 @@ from fastcv.engine.user_models import note_quantile_faults, supplied_models
 from fastcv.forecasts import BlockForecasts, MatchedForecasts
 from fastcv.panel.block import NO_MATCH, Block
 from fastcv.runtime import Runtime
+from fastcv.schemes import CV
 
 R = TypeVar("R")
 
@@ -62,7 +63,14 @@ def _work(scoring: Scoring, block: Block, matched: MatchedForecasts | None) -> n
         targets = np.diff(matched.bounds)
         work, leads = targets * scheduling.MATCHED, np.minimum(targets, block.length)
     if scoring.by_cutoff:
-        work = work + targets * (scheduling.STORED if scoring.keeps_cells else scheduling.POOLED)
+        # Cells are given their groups one by one, unless cutoffs follow one another on a grid.
+        scheme = scoring.scheme
+        spaced = isinstance(scheme, CV) and (scheme.step > 1 or scheme.cutoffs)
+        stored = scoring.keeps_cells or spaced or block.stamps is not None
+        each = scheduling.STORED if stored else scheduling.POOLED
+        if scoring.keeps_cells:  # with a value for each pair of models, in slices `set_up` enlarges
+            each *= max(len(scoring.models) // 4, 1) ** 3
+        work = work + targets * each
     elif scoring.by_lead:
         work = work + leads * (scheduling.STORED // 4)
     return scheduling.work_of(block, scoring.models, work, scoring.scheme)

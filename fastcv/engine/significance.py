@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastcv.engine.time_test import CONTENDS_UP_TO, OverTime
+from fastcv.engine.time_test import CONTENDS_UP_TO, FAR_APART, OverTime
 from fastcv.metrics.ties import ties
 
 # A test over time alone needs so many cutoffs, and so many for each that one horizon spans.
@@ -24,6 +24,10 @@ class Uncertainty:
 
     variance: np.ndarray
     freedom: np.ndarray
+    # Where the totals are far apart: of their difference over the larger. A model that is exact but
+    # for a few errors leaves the ratio vague, and yet is plainly the better.
+    plain_variance: np.ndarray
+    plain_freedom: np.ndarray
 
     def only_in(self, groups: np.ndarray) -> "Uncertainty":
         """`groups` is a mask by group, or in full."""
@@ -58,7 +62,15 @@ def across_series(
     scatter[scatter < _ROUNDING * shared] = 0.0  # where two models are as good as the same
     # A few large series count for less than their number, and pull the ratio towards their own.
     freedom = np.maximum(1 / concentration[:, None, rivals] - 1, 1) + 0 * scatter
-    found = Uncertainty(scatter * (freedom + 1) / freedom, freedom)
+    ratio = totals[:, None, rivals] / totals[:, judged, None]
+    own, other = concentration[:, judged, None], concentration[:, None, rivals]
+    worse, better = np.where(ratio < 1, own, other), np.where(ratio < 1, other, own)
+    lesser, plain_freedom = np.minimum(ratio, 1 / ratio), np.maximum(1 / worse - 1, 1)
+    plain = (
+        worse - lesser * (2 * shared - lesser * better) - (1 - lesser) ** 2 / series[:, None, None]
+    )
+    plain = np.where(lesser * FAR_APART < 1, np.maximum(plain, 0) * (1 + 1 / plain_freedom), np.nan)
+    found = Uncertainty(scatter * (freedom + 1) / freedom, freedom, plain, plain_freedom)
     return found.only_in(series >= FEWEST_SERIES)
 
 
@@ -70,7 +82,8 @@ def usable_tests(
         return [] if across is None else [across.only_in(non_zero >= FEWEST_NON_ZERO)]
     lively = non_zero >= FEWEST_NON_ZERO * over_time.overlap  # as each is forecast that often
     long = over_time.cutoffs >= np.maximum(FEWEST_CUTOFFS, FEWEST_HORIZONS * over_time.overlap)
-    in_time = Uncertainty(over_time.variance, over_time.freedom).only_in(lively)
+    plain = over_time.plain_variance, over_time.plain_freedom
+    in_time = Uncertainty(over_time.variance, over_time.freedom, *plain).only_in(lively)
     if across is None:
         return [in_time.only_in(long)]
     needless = long[:, None, None] & (across.freedom < _FEW_DOMINATE)
@@ -100,15 +113,20 @@ def judge(
     at_benchmark = (groups, slice(None), benchmark)
     for test in tests:
         deviation = np.sqrt(test.variance)
-        gap = _gap(lesser, deviation)
-        p_values = np.fmax(p_values, _two_sided(gap, deviation, test.freedom, contends))
+        own = _two_sided(_gap(lesser, deviation), deviation, test.freedom, contends)
+        plain = _two_sided(1 - lesser, np.sqrt(test.plain_variance), test.plain_freedom, own == own)
+        p_values = np.fmax(p_values, np.fmin(own, 2 * plain))  # doubled, as it is a second chance
         least_ratio = _least_ratio(deviation[at_benchmark], test.freedom[at_benchmark])
         shrink = np.fmin(shrink, least_ratio**power)
     against_best = ratio[groups, :, benchmark]
     contenders = np.maximum(contends.sum(axis=2), 2)
     behind = np.fmin.reduce(np.where(ratio > 1, p_values, np.nan), axis=2) * contenders / 2
     p_value = np.where(against_best > 1, np.minimum(behind, 1), np.fmax.reduce(p_values, axis=2))
-    return Finding(1 - against_best, 1 - against_best / shrink, 1 - against_best * shrink, p_value)
+    low, high = 1 - against_best / shrink, 1 - against_best * shrink
+    clear = p_values[at_benchmark] < 0.05  # even where only the plain difference shows it
+    low = np.where(clear & (against_best < 1), np.maximum(low, 0), low)
+    high = np.where(clear & (against_best > 1), np.minimum(high, 0), high)
+    return Finding(1 - against_best, low, high, p_value)
 
 
 def _gap(ratio: np.ndarray, deviation: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from fastcv.models.tiles import Series, series_cutoff
 # A benchmark with this many times the error of the best is no contender, and is not tested. Its
 # errors often drift so slowly that no test could confirm what is plain to see.
 CONTENDS_UP_TO = 1.5
+FAR_APART = 3.0  # one total loss over another, from which their plain difference is tested too
 _BINS = 64  # more cutoffs are added up into so many, which slow waves do not notice
 _MOST_SLOW_TERMS, _MOST_TERMS = 16, 32
 
@@ -44,6 +45,8 @@ class TimeTest(Struct):
     overlap: Ints  # how many of them a forecast's horizon spans
     variance: Floats  # [unit, judged, rival]; left NaN where the rival is no contender
     freedom: Floats
+    plain_variance: Floats  # of the difference over the larger total; only if they are far apart
+    plain_freedom: Floats
     # Working space:
     scored: Ints  # the cells that have errors
     bin_ends: Ints  # places among those
@@ -62,6 +65,8 @@ class OverTime:
     overlap: np.ndarray
     variance: np.ndarray
     freedom: np.ndarray
+    plain_variance: np.ndarray
+    plain_freedom: np.ndarray
 
 
 def new_time_test(
@@ -75,7 +80,7 @@ def new_time_test(
     """`losses` come with their metrics' powers, and `pairs` are the judged and their rivals."""
     (judged, rivals), units = pairs, int(first_unit[-1])
     shape = (units, len(judged), len(rivals))
-    found = OverTime(*empty((2, units), np.int64), *np.full((2, *shape), np.nan))
+    found = OverTime(*empty((2, units), np.int64), *np.full((4, *shape), np.nan))
     test = TimeTest(
         n=n,
         losses=[LossRow(values=row, contends_up_to=CONTENDS_UP_TO ** (1 / p)) for row, p in losses],
@@ -158,16 +163,20 @@ def _term_counts(count: int, overlap: int) -> tuple[int, int]:
 
 
 @helper
-def _variance(test: TimeTest, a: Floats, b: Floats, slow: int, most: int) -> tuple[float, float]:
-    """The larger of two estimates. The more they agree, the more degrees of freedom it has."""
+def _variance(
+    test: TimeTest, a: Floats, b: Floats, weight: float, slow: int, most: int
+) -> tuple[float, float]:
+    """Of `a - weight * b`: the larger of two estimates.
+
+    The more they agree, the more degrees of freedom it has.
+    """
     for term in range(0, most, 2 * LANES):
         low = high = splat(0.0)
         for number in range(test.waves_for):
-            waves, difference = test.waves + (number * _MOST_TERMS + term), a[number] - b[number]
-            low, high = (
-                fma(difference, load(waves, 0), low),
-                fma(difference, load(waves, LANES), high),
-            )
+            waves = test.waves + (number * _MOST_TERMS + term)
+            difference = a[number] - weight * b[number]
+            low = fma(difference, load(waves, 0), low)
+            high = fma(difference, load(waves, LANES), high)
         store(test.terms, term, low * low)
         store(test.terms, term + LANES, high * high)
     squares = from_slow = 0.0
@@ -206,12 +215,20 @@ def _test_unit(
             _fill_shares(test, rival, test.totals[r], count, test.shares + r * _BINS)
     for j in range(test.judged_count):
         judged = loss + test.judged[j] * stride
-        _fill_shares(test, judged, total_of(judged, size), count, own)
+        whole = total_of(judged, size)
+        _fill_shares(test, judged, whole, count, own)
         for r in range(test.rival_count):
             if test.totals[r] <= least * row.contends_up_to:
                 place = (unit * test.judged_count + j) * test.rival_count + r
-                found = _variance(test, own, test.shares + r * _BINS, slow, most)
-                test.variance[place], test.freedom[place] = found
+                other, ratio = test.shares + r * _BINS, test.totals[r] / whole
+                test.variance[place], test.freedom[place] = _variance(
+                    test, own, other, 1.0, slow, most
+                )
+                worse, better = (own, other) if ratio < 1.0 else (other, own)
+                lesser = min(ratio, 1.0 / ratio)
+                if lesser * FAR_APART < 1.0:
+                    plain = _variance(test, worse, better, lesser, slow, most)
+                    test.plain_variance[place], test.plain_freedom[place] = plain
 
 
 @kernel

@@ -76,6 +76,16 @@ def test_one_wild_error_proves_nothing():
     assert fc.compare(data, log)["verdict"].item() == "unclear"
 
 
+@pytest.mark.parametrize("by", ["series", []], ids=str)
+def test_a_benchmark_that_is_nearly_exact_is_plainly_the_better(by):
+    prices = np.full((6, 80), 10.0)
+    prices[:, 50:] += np.array([[2], [0.1], [0.1], [0.1], [0.1], [0.1]])
+    log = fc.predict(prices, fc.CV(), models=fc.Naive(name="mine"))
+    log = log.with_columns(pl.col("mine") + np.random.default_rng(0).normal(size=log.height))
+    found = fc.compare(prices, log, by=by)
+    assert set(found["verdict"]) == {"loses"} and (found["skill_hi"] <= 0).all()
+
+
 def test_the_default_benchmarks_follow_the_season():
     assert names(np.random.default_rng(0).normal(size=(50, 90)))[:6] == [
         *FOUR, "ses", "croston_sba"
