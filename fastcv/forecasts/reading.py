@@ -17,6 +17,7 @@ from fastcv.io.frames import Table, is_distributed, is_from, is_path, read_table
 from fastcv.io.headers import UNNAMED
 from fastcv.io.options import Columns, Format
 from fastcv.panel.options import Reading
+from fastcv.panel.reshaping import period_starts
 from fastcv.runtime import Runtime
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class OpenSource:
     files: "Inputs | None"  # in its place
     keys: Keys
     format: Format
+    by_parts: Reading | None = None  # the data's, if the table has its several columns of time
 
     def whole(self, runtime: Runtime) -> Table:
         from fastcv.io.files import read_files
@@ -53,11 +55,18 @@ class OpenSource:
 
     @property
     def _columns(self) -> Columns:
-        return self.keys.to_read(list(self.keys.ids))
+        if self.by_parts is None:
+            return self.keys.to_read(list(self.keys.ids))
+        columns = self.keys.to_read([*self.keys.ids, *self.by_parts.time_parts])
+        return replace(columns, times=columns.times[1:])
 
     def _named(self, table: Table) -> Table:
         ids = {self.keys.ids.get(name, name): column for name, column in table.ids.items()}
-        return Table(ids, table.others)
+        if self.by_parts is None:
+            return Table(ids, table.others)
+        parts = {name: ids.pop(name) for name in self.by_parts.time_parts}
+        targets = period_starts(parts, self.by_parts, Runtime())
+        return Table(ids, pl.DataFrame([targets, *table.others]))
 
 
 class Source:
@@ -85,7 +94,11 @@ class Source:
         else:
             files, header = None, _frame_header(table)
         refuse_unused_options(stated, format.used)
-        return OpenSource(table, files, keys_of(header, stated, data), format)
+        parts = set(data.time_parts) if data and stated.time is None else set()
+        if not (data and parts and parts <= set(header) and data.time not in header):
+            return OpenSource(table, files, keys_of(header, stated, data), format)
+        header = [data.time, *(name for name in header if name not in parts)]
+        return OpenSource(table, files, keys_of(header, stated, data), format, data)
 
     def _open_files(
         self, time: str, ids: tuple[str, ...], format: Format

@@ -115,8 +115,8 @@ class Reading:
         conventions.closed = True
 
     def settled(self, ids: Sequence[str]) -> "Reading":
-        """As the panel turned out: a long table with these ids."""
-        return replace(self, id=list(ids), time_parts=(), value_columns=())
+        """As the panel turned out: with these ids, and one column of values."""
+        return replace(self, id=list(ids), value_columns=())
 
     @property
     def ids(self) -> tuple[str, ...]:

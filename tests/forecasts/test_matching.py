@@ -89,3 +89,20 @@ def test_targets_must_follow_their_cutoffs():
     with pytest.raises(fc.FastcvError, match="cutoff 160, for series unique_id='b'") as caught:
         list(each_series(table, Runtime()))
     assert (caught.value.kind, caught.value.count) == ("target_not_after_cutoff", 2)
+
+
+@pytest.mark.parametrize("memory", [None, "20kB"])
+@pytest.mark.parametrize("form", ["frame", "csv"])
+def test_targets_may_be_in_the_datas_several_columns_of_time(form, memory, tmp_path):
+    place = pl.int_range(24 * 20, eager=True)
+    sales = pl.select(
+        unique_id=(place // 24).cast(str),
+        year=2022 + place % 24 // 12,
+        month=place % 12 + 1,
+        y=place,
+    )
+    log = sales.filter(year=2023).select("unique_id", "year", "month", plan=pl.col("y") + 2)
+    if form == "csv":
+        log.write_csv(log := tmp_path / "log.csv")
+    found = fc.score(fc.Panel(sales, time=["year", "month"]), log, h=1, by=[], memory=memory)
+    assert found["model", "n", "mae"].rows() == [("plan", 240, 2)]
