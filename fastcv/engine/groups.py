@@ -35,6 +35,8 @@ class Groups:
         attributes: Sequence[str],
         time: str,
     ) -> Self:
+        # Or a table of attributes could change what the default means.
+        attributes = [name for name in attributes if name not in ("series", *TIME_KEYS, time)]
         keys, named = listed_names(by), (*ids, *attributes)
         for key in keys:
             if key not in (valid := ("series", *TIME_KEYS, *named)) and key != time:
@@ -43,12 +45,12 @@ class Groups:
                     "or [] for the panel. Other columns are given as attributes= of Panel.",
                     options=("attributes",),
                 )
-        every = "series" in keys and "series" not in named
+        every = "series" in keys and "series" not in ids
         chosen = [name for name in ids if every or name in keys]
         pool_series = len(chosen) < len(ids) or not (ids or every)
         labels = (*chosen, *(key for key in keys if key in attributes))
         timed = [key for key in keys if key in TIME_KEYS or (key == time and key not in labels)]
-        times = [time if key == TIME else key for key in timed if key != TIME or key not in named]
+        times = [time if key == TIME else key for key in timed if key != TIME or key not in ids]
         target = time if time in times and (TIME in keys or time not in TIME_KEYS) else None
         return cls(labels, tuple(dict.fromkeys(times)), pool_series, target)
 

@@ -87,3 +87,9 @@ def test_an_attribute_in_a_table_of_forecasts_is_no_model():
     log = pl.DataFrame({"unique_id": "8", "ds": [4], "plan": 1.0, "price": 2.0})
     with pytest.warns(fc.FastcvWarning, match="set aside, and not scored as models: price"):
         assert set(fc.score(panel, log, h=1)["model"]) == {"plan"}
+
+
+@pytest.mark.parametrize("word", ["series", "h", "cutoff", "time"])
+def test_an_attribute_does_not_change_the_meaning_of_by(word):
+    panel = fc.Panel(SALES, attributes=pl.DataFrame({"unique_id": ["8"], word: "large"}))
+    assert fc.evaluate(panel, by=word).equals(fc.evaluate(SALES, by=word))
