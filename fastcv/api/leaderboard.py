@@ -24,7 +24,7 @@ from fastcv.engine.finishing import finish
 from fastcv.engine.pooling import SERIES
 from fastcv.engine.standings import WON, Contest, Standing, Standings
 from fastcv.errors import FastcvError, check_choice
-from fastcv.forecasts import LEAD, Forecasts
+from fastcv.forecasts import Forecasts
 from fastcv.metrics import metrics_named
 from fastcv.metrics.base import Metric
 from fastcv.metrics.point import N
@@ -102,7 +102,7 @@ def leaderboard(
         rival = len(names) + built_in.index(rival)
     own_names = [replace(m, name=f"{m.name}_benchmark") if m.name in names else m for m in built_in]
     scoring = contest_scoring(replace(scoring, models=tuple(own_names)), groups, weigh_by, backend)
-    scoring = replace(scoring, keeps_cells=bool(set(groups.times) - {LEAD}))  # to see who won each
+    scoring = replace(scoring, keeps_cells=not groups.span_cutoffs)  # to see who won each
     matches = _matches(len(names), len(built_in), rival, rows)
     ranking_by, calendar = scoring.metrics[: len(deciding)], backend.outline.calendar
     contest = Contest(matches, groups, ranking_by, calendar, counts_wins=True)

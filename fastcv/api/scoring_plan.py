@@ -17,10 +17,10 @@ from fastcv.engine.plan import Plan
 from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.engine.scoring_jobs import score_blocks
 from fastcv.engine.traversal import OK
-from fastcv.engine.user_models import lacking_rows
+from fastcv.engine.user_models import note_missing_forecasts
 from fastcv.engine.weighing import weight_attribute, weights_of
 from fastcv.errors import FastcvError
-from fastcv.forecasts import LEAD, MatchedForecasts
+from fastcv.forecasts import MatchedForecasts
 from fastcv.metrics.base import Metric
 from fastcv.metrics.owa import OWA
 from fastcv.metrics.scale import Scale
@@ -76,9 +76,7 @@ class ScoringPlan(Plan):
         result_columns.note_unscored(status[infinite], notices)
         unscored = ~infinite & (status != OK).all(axis=1)
         notices.add("no_forecast", unscored.sum(), "series", "with no forecast to score")
-        for model in scorer.supplied:
-            text = f"of {model.name} left out, being null or infinite"
-            notices.add("missing_forecasts", len(lacking_rows(model)), "forecast", text)
+        note_missing_forecasts(scorer.supplied, notices)
         shared, unshared = scorer.user_forecasts
         notices.tally(_SHARED, shared)
         notices.add(_UNSHARED, unshared, "forecast", "left out, in rows that another model lacks")
@@ -124,7 +122,7 @@ def weighed_by(scoring: Scoring, weigh_by: str | None, groups: Groups, backend: 
             "name the pools.",
             options=("by",),
         )
-    over_cutoffs = scoring.by_cutoff and set(groups.times) <= {LEAD}
+    over_cutoffs = scoring.by_cutoff and groups.span_cutoffs
     if over_cutoffs and OWA in scoring.metrics:
         raise FastcvError("Only evaluate and score can weigh owa. Leave it out of metrics=.")
     attribute = weight_attribute(weigh_by, backend.outline.attributes)

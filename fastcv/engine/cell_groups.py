@@ -10,7 +10,7 @@ from fastcv.columns.arrays import take
 from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.engine.groups import Groups
 from fastcv.engine.scoring import BlockScorer
-from fastcv.engine.sums import number_groups
+from fastcv.engine.sums import as_keys, number_groups
 
 _SHORTEST_STRETCH = 4  # on average, for stretches to be cheaper than cells
 
@@ -87,8 +87,7 @@ def _by_stretches(scorer: BlockScorer, groups: Groups, family: np.ndarray) -> Ce
 
 
 def _numbered(columns: Sequence[np.ndarray]) -> np.ndarray:
-    keys = [pl.Series(str(number), values) for number, values in enumerate(columns)]
-    return number_groups(keys, len(columns[0]))[1]
+    return number_groups(as_keys(columns), len(columns[0]))[1]
 
 
 def _consecutive_cutoffs(scorer: BlockScorer) -> tuple[np.ndarray, ...] | None:

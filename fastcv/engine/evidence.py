@@ -70,7 +70,7 @@ class PooledEvidence:
 
 class Units:
     def __init__(self, scorer: BlockScorer, groups: Groups) -> None:
-        self.span_cutoffs = set(groups.times) <= {LEAD}  # or else each cell is a unit
+        self.span_cutoffs = groups.span_cutoffs  # or else each cell is a unit
         self._scorer, self._groups = scorer, groups
         if self.span_cutoffs:
             sizes = np.diff(scorer.first_cell) // np.maximum(scorer.cutoffs.count, 1)

@@ -58,6 +58,11 @@ class Groups:
     def names(self) -> tuple[str, ...]:
         return (*self.labels, *self.times)
 
+    @property
+    def span_cutoffs(self) -> bool:
+        """Whether a group has all of a series' cutoffs."""
+        return set(self.times) <= {LEAD}
+
     def with_cells(self, scoring: Scoring, *, from_table: bool) -> Scoring:
         """The scoring with cells that tell these groups apart."""
         scheme = scoring.scheme

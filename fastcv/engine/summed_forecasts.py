@@ -15,8 +15,8 @@ from fastcv.columns.grouping import bounds_of
 from fastcv.columns.lookup import series_numbers
 from fastcv.engine.coverage import COVERED_ACTUAL, COVERED_SHARE
 from fastcv.engine.summing import first_periods
-from fastcv.engine.sums import Sums, added_by, number_groups
-from fastcv.engine.user_models import lacking_rows, supplied_models
+from fastcv.engine.sums import Sums, added_by, as_keys, number_groups
+from fastcv.engine.user_models import note_missing_forecasts, supplied_models
 from fastcv.forecasts import BlockForecasts, Layout, UserModel
 from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.jit.buffers import empty
@@ -44,16 +44,14 @@ class MemberRows:
         cls, table: BlockForecasts, layout: Layout, block: Block, notices: Notices
     ) -> "MemberRows":
         models = supplied_models(layout.models, table, block, [], [])
-        for model in models:
-            text = f"of {model.name} left out, being null or infinite"
-            notices.add("missing_forecasts", len(lacking_rows(model)), "forecast", text)
+        note_missing_forecasts(models, notices)
         rows = np.flatnonzero(table.lead > 0)
         series = np.repeat(np.arange(len(block)), np.diff(table.bounds))[rows]
         cutoff, lead = table.cutoff[rows], table.lead[rows]
         if table.owner is None or not len(rows):
             forecasts = np.column_stack([model.mean[rows] for model in models])
         else:  # a row for each model
-            distinct, place = number_groups(_named([series, cutoff, lead]), len(rows))
+            distinct, place = number_groups(as_keys([series, cutoff, lead]), len(rows))
             series, cutoff, lead = (column.to_numpy() for column in distinct)
             owner = table.owner[rows]
             forecasts = np.full((distinct.height, len(models)), np.nan)
@@ -79,17 +77,13 @@ class MemberRows:
             _ACTUAL: actual[rows],
             _RECENT: _recent_means(block, series, cutoff),
         }
-        columns = _named([*keys, known.sum(axis=1)])
+        columns = as_keys([*keys, known.sum(axis=1)])
         found = Sums(pl.DataFrame(columns), totals)
         found = found.by([column.name for column in columns]) if len(rows) else found
         numbers, *others = found.keys
         labels = [take(column, numbers.to_numpy()) for column in sums.keys]
         own = map(pl.Series.alias, others, (_CUTOFF, _LEAD, _MODELS))
         return Sums(pl.DataFrame([*labels, *own]), found.totals)
-
-
-def _named(columns: list[np.ndarray]) -> list[pl.Series]:
-    return [pl.Series(str(number), values) for number, values in enumerate(columns)]
 
 
 class SummedForecasts:

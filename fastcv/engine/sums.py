@@ -22,6 +22,11 @@ def number_groups(keys: Sequence[pl.Series], rows: int) -> tuple[pl.DataFrame, n
     return grouping.keys, grouping.of_rows().astype(np.int64)
 
 
+def as_keys(columns: Sequence[np.ndarray]) -> list[pl.Series]:
+    """Arrays as keys, named by their places."""
+    return [pl.Series(str(number), values) for number, values in enumerate(columns)]
+
+
 def first_rows(group: np.ndarray) -> np.ndarray:
     """Of each group, given the number of each row's."""
     first = np.empty(group.max() + 1, np.int64)

@@ -134,6 +134,12 @@ def lacking_rows(model: Supplied) -> np.ndarray:
     return np.empty(0, np.int64) if finite.all() else np.flatnonzero(~finite & _own_rows(model))
 
 
+def note_missing_forecasts(models: Sequence[Supplied], notices: Notices) -> None:
+    for model in models:
+        text = f"of {model.name} left out, being null or infinite"
+        notices.add("missing_forecasts", len(lacking_rows(model)), "forecast", text)
+
+
 def same_rows(one: Supplied, other: Supplied) -> bool:
     """Whether two models of a table have forecasts for the same targets, in the same order."""
     rows = one.rows
