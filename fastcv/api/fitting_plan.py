@@ -29,6 +29,11 @@ class FittingPlan(Plan):
     def names(self) -> list[str]:
         return [model.name for model in self.models]
 
+    @property
+    def row_bytes(self) -> int:
+        """What is held for each period of a series."""
+        return 0
+
     def run_on(self, backend: Backend) -> Any:
         arguments.check_columns(*backend.outline.ids, *self.columns)
         return backend.run(replace(self, models=expanded(self.models, backend)))
@@ -41,7 +46,8 @@ class FittingPlan(Plan):
 
         estimates = sum(20 + 3 * model.season for model in self.models)
         work = scheduling.work_of(block, self.models, block.length * self.row_work + estimates)
-        return scheduling.run_blocks(block, work, job, runtime)
+        size = scheduling.SERIES_BYTES + 16 * estimates + self.row_bytes * block.length
+        return scheduling.run_blocks(block, scheduling.Cost(work, size), job, runtime)
 
     def rows(self, block: Block, notices: Notices) -> pl.DataFrame:
         raise NotImplementedError

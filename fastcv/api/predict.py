@@ -13,7 +13,7 @@ from fastcv.api.benchmarks import expanded
 from fastcv.backends import Backend, Options, open_backend
 from fastcv.columns.lookup import series_numbers
 from fastcv.engine import result_columns, scheduling
-from fastcv.engine.cutoffs import most_targets, scheme_cutoffs
+from fastcv.engine.cutoffs import cutoff_bytes, most_targets, scheme_cutoffs
 from fastcv.engine.date_range import DateRange
 from fastcv.engine.forecasting import Predicted, predict_block
 from fastcv.engine.plan import Plan
@@ -127,7 +127,10 @@ class Prediction(Plan):
             rows = most_targets(self.scheme, block)
         else:
             rows = scheme_cutoffs(self.scheme, block).targets(block.length)
-        return rows.sum(dtype=float) * 8 * (len(self.own_columns) + 2 + 2 * block.keys.width)
+        return rows.sum(dtype=float) * self._row_bytes(block)
+
+    def _row_bytes(self, block: Block) -> int:
+        return 8 * (len(self.own_columns) + 2 + 2 * block.keys.width)
 
     def run(
         self, block: Block, matched: MatchedForecasts | None, runtime: Runtime
@@ -141,9 +144,11 @@ class Prediction(Plan):
             own = None if chosen is None else chosen[series]
             return self._rows(block[series], own, runtime.notices)
 
-        stored = most_targets(self.scheme, block) * scheduling.STORED
-        work = scheduling.work_of(block, self.models, stored, self.scheme)
-        return scheduling.run_blocks(block, work, job, runtime)
+        rows = most_targets(self.scheme, block)
+        work = scheduling.work_of(block, self.models, rows * scheduling.STORED, self.scheme)
+        size = rows * (2 * self._row_bytes(block))  # a column with nulls is copied
+        size += scheduling.SERIES_BYTES + cutoff_bytes(self.scheme)
+        return scheduling.run_blocks(block, scheduling.Cost(work, size), job, runtime)
 
     def _rows(self, block: Block, chosen: np.ndarray | None, notices: Notices) -> pl.DataFrame:
         cutoffs = scheme_cutoffs(self.scheme, block)

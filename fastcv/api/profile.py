@@ -72,7 +72,8 @@ class Profile(Plan):
             runtime.notices.add("non_finite", (own.infinite > 0).sum(), "series", text)
             return self._rows(own)
 
-        return scheduling.run_blocks(block, block.length + scheduling.SERIES, job, runtime)
+        cost = scheduling.Cost(block.length + scheduling.SERIES, 2 * scheduling.SERIES_BYTES)
+        return scheduling.run_blocks(block, cost, job, runtime)
 
     def _rows(self, block: Block) -> pl.DataFrame:
         demand, series, n = demand_of(block), np.arange(len(block)), block.length - block.missing

@@ -112,6 +112,10 @@ class CriterionSelection(FittingPlan):
 
     columns: ClassVar = _COLUMNS
 
+    @property
+    def row_bytes(self) -> int:
+        return 64 + 48 * len(self.models)  # fitted values and deviations, and their temporaries
+
     def rows(self, block: Block, notices: Notices) -> pl.DataFrame:
         value, n, status = comparable_criterion(block, self.models, self.criterion)
         result_columns.note_unscored(status, notices)

@@ -53,7 +53,7 @@ def _opened(
     threads, memory, output = options.get("threads"), options.get("memory"), options.get("output")
     if memory is None and isinstance(data, Panel):
         memory = data.memory
-    runtime = Runtime(threads, options.get("progress", False), memory)
+    runtime = Runtime.for_call(threads, options.get("progress", False), memory)
     table = None if forecasts is None else forecasts.source
     storage_options = options.get("storage_options")
     refuse_unused(storage_options, data, table, keyed, output)

@@ -109,9 +109,11 @@ class Summation(Plan):
             runtime.notices.add("not_summed", len(own) - len(members), "series", text)
             return self._piece(own, members, rows, runtime) if len(members) else None
 
-        rows = 0 if matched is None else np.diff(matched.bounds) * scheduling.STORED
-        work = block.length + scheduling.SERIES + rows
-        return scheduling.run_blocks(block, work, job, runtime, pooled=True)
+        work, size = block.length + scheduling.SERIES, np.full(len(block), scheduling.SERIES_BYTES)
+        if matched is not None:
+            rows = np.diff(matched.bounds)
+            work, size = work + rows * 4 * scheduling.MATCHED, size + rows * 3 * matched.row_bytes
+        return scheduling.run_blocks(block, scheduling.Cost(work, size), job, runtime, pooled=True)
 
     def _piece(
         self, block: Block, members: np.ndarray, rows: MemberRows | None, runtime: Runtime

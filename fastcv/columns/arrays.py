@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError
-from fastcv.runtime import Runtime
+from fastcv.jit import buffers
+from fastcv.runtime import SLICE_ROWS, Runtime
 
 _CACHED_ROWS = 1 << 18  # few enough to stay in cache
+_CACHED_CODES = 1 << 15
 _MOST_NARROW_ROWS = 1 << 32  # only Polars' 64-bit runtime allows more
 
 
@@ -56,22 +58,46 @@ def take(column: pl.Series, rows: np.ndarray) -> pl.Series:
     return column[pl.Series(rows.astype(index, copy=False))]
 
 
+def extremes(values: np.ndarray, runtime: Runtime) -> np.ndarray:
+    """The least and the greatest."""
+
+    def of_slice(rows: slice) -> list[Any]:
+        pieces = np.array_split(values[rows], (rows.stop - rows.start) // _CACHED_ROWS + 1)
+        return [end for piece in pieces for end in (piece.min(), piece.max())]
+
+    found = np.concatenate(runtime.each(of_slice, runtime.slices(len(values))))
+    return np.array([found.min(), found.max()])
+
+
+def look_up_codes(codes: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
+    """`out[:] = table[codes]`, in pieces: NumPy widens the codes first."""
+    for begin in range(0, len(codes), _CACHED_CODES):
+        rows = slice(begin, begin + _CACHED_CODES)
+        table.take(codes[rows].astype(np.intp), out=out[rows], mode="wrap")
+
+
+def decoded(codes: np.ndarray, meanings: pl.Series, runtime: Runtime) -> pl.Series:
+    """`take` on all threads, for times with no null."""
+    table = meanings.to_physical().to_numpy()
+    out = buffers.empty(len(codes), table.dtype)
+    runtime.each(lambda cut: look_up_codes(codes[cut], table, out[cut]), runtime.slices(len(out)))
+    return pl.Series(meanings.name, out).cast(meanings.dtype)
+
+
 def contiguous(column: pl.Series, dtype: type[pl.DataType], runtime: Runtime) -> np.ndarray:
     """One array of the column's physical values, with NaN for null."""
     column = column if column.dtype.is_numeric() else column.to_physical()
-    slices = runtime.slices(len(column))
-    if len(slices) == 1 or (
-        column.n_chunks() == 1 and column.dtype == dtype and not column.has_nulls()
-    ):
-        return column.cast(dtype).to_numpy()
-    array = np.empty(len(column), column.head(0).cast(dtype).to_numpy().dtype)
+    slices, casts = runtime.slices(len(column)), column.dtype != dtype
+    if len(column) < SLICE_ROWS or not (casts or column.n_chunks() > 1 or column.has_nulls()):
+        return (column.cast(dtype) if casts else column).to_numpy()
+    array = buffers.empty(len(column), column.clear().cast(dtype).to_numpy().dtype)
 
     def copy(rows: slice) -> None:
         row = rows.start
         for chunk in column[rows].get_chunks():
             for begin in range(0, len(chunk), _CACHED_ROWS):
-                piece = chunk.slice(begin, _CACHED_ROWS).cast(dtype).to_numpy()
-                array[row : row + len(piece)] = piece
+                piece = chunk.slice(begin, _CACHED_ROWS)
+                array[row : row + len(piece)] = (piece.cast(dtype) if casts else piece).to_numpy()
                 row += len(piece)
 
     runtime.each(copy, slices)

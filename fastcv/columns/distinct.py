@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.jit import Ints, Ints32, Struct, buffers, helper, inline, kernel
+from fastcv.columns.keys import STRETCH, same_stretch
+from fastcv.jit import Ints, Ints32, Struct, address, buffers, helper, inline, kernel, view
+from fastcv.jit.vectors import LANES, load, store
 from fastcv.runtime import Runtime
 
 _SAMPLE = 16_384
+_RUN = STRETCH // 4  # rows
 _BUCKETS_A_VALUE = 4  # at least
 _MISSES = 1 << 16  # how many a thread notes before it adds them to its table
 
@@ -26,6 +29,7 @@ class ValueRows(Struct):
     done: int
     long: Ints
     short: Ints32  # in place of `long`
+    latest: Ints  # for each bucket: the last row that was looked up there, or 0
 
 
 class ValueOutput(Struct):
@@ -58,7 +62,9 @@ def distinct_values(values: np.ndarray, runtime: Runtime) -> np.ndarray:
         while rows.done < rows.count:
             room = max(_MISSES, len(known))
             misses = ValueOutput(long=buffers.empty(room, np.int64), room=room)
-            find_unknown(_table(known, known), rows, misses)
+            table = _table(known, known)
+            rows.latest = np.zeros(1 << table.bits, np.int64)
+            find_unknown(table, rows, misses)
             known = np.union1d(known, misses.long[: misses.filled])
         return known
 
@@ -74,7 +80,9 @@ def replaced(
     table, result = _table(distinct, meanings), buffers.empty(len(values), meanings.dtype)
 
     def fill(cut: slice) -> None:
-        look_up(table, _rows(values[cut]), ValueOutput(**_by_width(result[cut])))
+        rows = _rows(values[cut])
+        rows.latest = np.zeros(1 << table.bits, np.int64)
+        look_up(table, rows, ValueOutput(**_by_width(result[cut])))
 
     runtime.each(fill, runtime.slices(len(values)))
     return result
@@ -117,6 +125,22 @@ def insert(table: ValueTable, keys: ValueRows, meanings: ValueRows) -> None:
         table.keys[bucket], table.meanings[bucket] = keys.long[row], meanings.long[row]
 
 
+@inline
+def _repeats(rows: ValueRows, values: Any, row: int, lag: int) -> bool:
+    """Whether the next `_RUN` rows are as those `lag` before. Series mostly have the same stamps."""
+    if lag > row or row + _RUN > rows.count:
+        return False
+    own, earlier = view(values + row, np.uint8), view(values + (row - lag), np.uint8)
+    whole = same_stretch(own, earlier)
+    return whole and (not rows.long or same_stretch(own + STRETCH, earlier + STRETCH))
+
+
+@inline
+def _at_least_a_run(lag: int) -> int:
+    """A multiple of the lag, so that the rows that are compared do not overlap."""
+    return lag if lag >= _RUN else max(lag, 1) * (_RUN // max(lag, 1) + 1)
+
+
 @kernel
 def find_unknown(table: ValueTable, rows: ValueRows, misses: ValueOutput) -> None:
     """Note values that the table lacks, until the rows end or there is no room."""
@@ -129,31 +153,46 @@ def find_unknown(table: ValueTable, rows: ValueRows, misses: ValueOutput) -> Non
 @helper
 def _find_unknown(table: ValueTable, rows: ValueRows, values: Any, misses: ValueOutput) -> None:
     keys, bits, vacant = table.keys, table.bits, table.vacant
-    row, count, found, room = rows.done, rows.count, 0, misses.room
-    while row < count and found < room:
-        key: Any = np.int64(values[row])
-        if keys[_bucket(keys, bits, vacant, key)] != key:
-            misses.long[found] = key
-            found += 1
-        row += 1
+    row, found, lag = rows.done, 0, rows.count
+    while row < rows.count and found + _RUN <= misses.room:
+        stop = min(row + _RUN, rows.count)
+        if not _repeats(rows, values, row, lag):
+            for own in range(row, stop):
+                key: Any = np.int64(values[own])
+                bucket = _bucket(keys, bits, vacant, key)
+                if keys[bucket] != key:
+                    misses.long[found], found = key, found + 1
+                lag, rows.latest[bucket] = own - rows.latest[bucket], own
+            lag = _at_least_a_run(lag)
+        row = stop
     rows.done, misses.filled = row, found
 
 
 @kernel
 def look_up(table: ValueTable, rows: ValueRows, output: ValueOutput) -> None:
     if rows.long and output.long:
-        _look_up(table, rows.count, rows.long, output.long)
+        _look_up(table, rows, rows.long, output.long)
     elif rows.long:
-        _look_up(table, rows.count, rows.long, output.short)
+        _look_up(table, rows, rows.long, output.short)
     elif output.long:
-        _look_up(table, rows.count, rows.short, output.long)
+        _look_up(table, rows, rows.short, output.long)
     else:
-        _look_up(table, rows.count, rows.short, output.short)
+        _look_up(table, rows, rows.short, output.short)
 
 
 @helper
-def _look_up(table: ValueTable, count: int, values: Any, output: Any) -> None:
+def _look_up(table: ValueTable, rows: ValueRows, values: Any, output: Any) -> None:
     keys, bits, vacant, meanings = table.keys, table.bits, table.vacant, table.meanings
-    for row in range(count):
-        key: Any = np.int64(values[row])
-        output[row] = meanings[_bucket(keys, bits, vacant, key)]
+    lag = rows.count
+    for row in range(0, rows.count, _RUN):
+        if _repeats(rows, values, row, lag):
+            own, earlier = view(output + row, np.float64), view(output + (row - lag), np.float64)
+            for k in range(0, (address(output + _RUN) - address(output)) // 8, LANES):
+                store(own, k, load(earlier, k))
+            continue
+        for own_row in range(row, min(row + _RUN, rows.count)):
+            key: Any = np.int64(values[own_row])
+            bucket = _bucket(keys, bits, vacant, key)
+            output[own_row] = meanings[bucket]
+            lag, rows.latest[bucket] = own_row - rows.latest[bucket], own_row
+        lag = _at_least_a_run(lag)

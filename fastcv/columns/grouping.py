@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fastcv.columns.arrays import look_up_codes
 from fastcv.columns.hashing import encode_rows
 from fastcv.columns.keys import KeyColumn
 from fastcv.columns.ranking import rank_keys
-from fastcv.columns.runs import run_order, run_starts
+from fastcv.columns.runs import chosen_runs, run_order, run_starts
+from fastcv.jit import buffers
 from fastcv.runtime import Runtime
 
-_CACHED_ROWS = 1 << 16  # few enough to stay in cache
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,23 @@ class Grouping:
     series: np.ndarray  # int32, of each run
     bounds: np.ndarray | None
 
+    @classmethod
+    def of_runs(cls, keys: pl.DataFrame, series: np.ndarray, bounds: np.ndarray) -> "Grouping":
+        """Runs that a chunk, a batch or a thread's slice cut in two are joined again."""
+        if len(series) > (keys.height or 1):
+            opens = np.concatenate([[True], series[1:] != series[:-1], [True]])
+            if not opens.all():
+                series, bounds = series[opens[:-1]], bounds[opens]
+        return cls(keys, series, bounds)
+
     @property
     def count(self) -> int:
         return self.keys.height or 1
+
+    @property
+    def is_together(self) -> bool:
+        """Whether each series is one run."""
+        return self.bounds is not None and len(self.series) == self.count
 
     def of_rows(self) -> np.ndarray:
         """Each row's series."""
@@ -33,7 +48,7 @@ class Grouping:
 
     def rows_of(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the series that a mask chooses, and their series."""
-        runs = np.flatnonzero(chosen[self.series])
+        runs = chosen_runs(self.series, chosen)
         if self.bounds is None:
             return runs, self.series[runs]
         sizes = self.bounds[runs + 1] - self.bounds[runs]
@@ -99,8 +114,7 @@ def group_rows(ids: dict[str, Any], rows: int, runtime: Runtime) -> Grouping:
     """Number the distinct keys in their sorted order. No key may be null."""
     slices = runtime.slices(rows)
     if not ids:
-        bounds = np.array([*(piece.start for piece in slices), rows])
-        return Grouping(pl.DataFrame(), np.zeros(len(slices), np.int32), bounds)
+        return Grouping(pl.DataFrame(), np.zeros(1, np.int32), np.array([0, rows]))
     columns = [KeyColumn(name, column) for name, column in ids.items()]
     return _by_runs(columns, slices, runtime) or _by_hashing(columns, slices, runtime)
 
@@ -121,21 +135,23 @@ def _by_runs(columns: list[KeyColumn], slices: list[slice], runtime: Runtime) ->
         return None
     starts, heads = zip(*found, strict=True)
     keys, series = rank_keys(pl.concat(heads))
-    return Grouping(keys, series, np.concatenate([*starts, [slices[-1].stop]]))
+    return Grouping.of_runs(keys, series, np.concatenate([*starts, [slices[-1].stop]]))
 
 
 def _by_hashing(columns: list[KeyColumn], slices: list[slice], runtime: Runtime) -> Grouping:
     """Each thread gives codes to the keys that it meets. They are then turned into ranks."""
-    codes = np.zeros(slices[-1].stop, np.int32)
+    codes = buffers.empty(slices[-1].stop, np.int32)
     met = runtime.each(lambda rows: _keys_at(columns, encode_rows(columns, rows, codes)), slices)
-    keys, ranks = rank_keys(pl.concat(met))
-    ranks_by_slice = np.split(ranks, np.cumsum([frame.height for frame in met]))
+    # In date order all threads meet the same keys, which need be sorted only once.
+    alike = all(frame.equals(met[0]) for frame in met[1:])
+    keys, ranks = rank_keys(met[0] if alike else pl.concat(met))
+    ends = np.cumsum([frame.height for frame in met])
+    ranks_by_slice = [ranks] * len(met) if alike else np.split(ranks, ends)
 
     def renumber(number: int) -> None:
-        own = codes[slices[number]]
-        for begin in range(0, len(own), _CACHED_ROWS):
-            piece = own[begin : begin + _CACHED_ROWS]
-            piece[:] = ranks_by_slice[number].take(piece)
+        own, own_ranks = codes[slices[number]], ranks_by_slice[number]
+        if not np.array_equal(own_ranks, np.arange(len(own_ranks))):
+            look_up_codes(own, own_ranks, own)
 
     runtime.each(renumber, range(len(slices)))
     return Grouping(keys, codes, None)

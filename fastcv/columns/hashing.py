@@ -20,7 +20,7 @@ from fastcv.jit import (
 HASH, ADDRESS, SIZE, PARENT = range(4)
 ENTRY_WORDS = 4
 BUCKETS_A_KEY = 4  # at least
-_FEWEST_BITS = 12
+_FEWEST_BITS = 14
 
 
 class KeyTable(Struct):
@@ -37,20 +37,21 @@ class KeyTable(Struct):
 class Encoding(Struct):
     """The progress through one chunk."""
 
-    codes: Ints32  # for each row: its parent at first, and then its own code
+    codes: Ints32
+    has_parents: bool  # `codes` holds them at first
     first_row: int  # the chunk's place in the column
     done: int  # rows; short of them all, the table is full
 
 
 def encode_rows(columns: list[KeyColumn], rows: slice, codes: np.ndarray) -> np.ndarray:
-    """Number these rows' keys as they appear, in `codes`, which must start as zeros.
+    """Number these rows' keys as they appear, in `codes`.
 
     Return the row where each key first appears.
     """
-    for column in columns:
+    for number, column in enumerate(columns):
         table = _empty_table(_FEWEST_BITS)
         for first_row, chunk in column.chunks(rows):
-            encoding = Encoding(codes=codes[first_row:], first_row=first_row)
+            encoding = Encoding(codes=codes[first_row:], has_parents=number > 0, first_row=first_row)
             encode(chunk, table, encoding)
             while encoding.done < chunk.rows:
                 table = _grown(table)
@@ -89,18 +90,14 @@ def encode(chunk: KeyChunk, table: KeyTable, encoding: Encoding) -> None:
         buckets[bucket] = code + 1
     row, rows, code, stride = encoding.done, chunk.rows, -1, -1
     while row < rows and BUCKETS_A_KEY * known < last_bucket:
-        key, size = key_at(chunk, row)
-        parent = np.uint64(codes[row])
         # Rows in date order list their series the same way each time, so guess before hashing.
-        guess = code + stride
-        if (
-            0 <= stride <= 1
-            and guess < known
-            and _holds(entries + ENTRY_WORDS * guess, key, size, parent)
-        ):
-            codes[row] = code = guess
-            row += 1
-            continue
+        if 0 <= stride <= 1:
+            guessed = _guess(chunk, entries, encoding, row, code, stride, known)
+            row, code = row + guessed, code + stride * guessed
+            if row == rows:
+                break
+        key, size = key_at(chunk, row)
+        parent = _parent(encoding, row)
         previous, digest = code, _hash(key, size, parent)
         bucket = np.int64(digest >> spare_bits)
         while True:
@@ -120,6 +117,26 @@ def encode(chunk: KeyChunk, table: KeyTable, encoding: Encoding) -> None:
         codes[row], stride = code, code - previous
         row += 1
     encoding.done, table.known, table.placed = row, known, known
+
+
+@inline
+def _parent(encoding: Encoding, row: int) -> np.uint64:
+    return np.uint64(encoding.codes[row] if encoding.has_parents else 0)
+
+
+@inline
+def _guess(
+    chunk: KeyChunk, entries: Words, encoding: Encoding, row: int, code: int, stride: int, known: int
+) -> int:
+    """Give rows the codes after `code`, `stride` apart, while those are right. Return how many."""
+    first, stop = row, min(chunk.rows, row + known - 1 - code) if stride else chunk.rows
+    while row < stop:
+        key, size = key_at(chunk, row)
+        code += stride
+        if not _holds(entries + ENTRY_WORDS * code, key, size, _parent(encoding, row)):
+            break
+        encoding.codes[row], row = code, row + 1
+    return row - first
 
 
 @inline

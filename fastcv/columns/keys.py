@@ -12,11 +12,14 @@ from fastcv.columns.arrays import as_polars, take
 from fastcv.columns.arrow import ArrowArray, arrow_arrays
 from fastcv.errors import FastcvError
 from fastcv.jit import Bytes, Struct, bytes_at, inline, view
+from fastcv.jit.vectors import LANES, any_lane, load, prefetch, unlike
 
 FIXED, VIEWS, OFFSETS = range(3)  # Arrow's formats: numbers, string views, classic strings
 # A view is four int32. A short text follows its size in the view itself.
 VIEW_SIZE, VIEW_PREFIX, VIEW_BUFFER, VIEW_OFFSET = range(4)
 LONGEST_INLINE = 12
+STRETCH = 128  # bytes that are compared at once
+_AHEAD = 256  # words
 _DATA_BUFFER, _TEXT_BUFFER = 1, 2  # among an Arrow array's buffers
 _WIDTHS = {
     **dict.fromkeys((pl.Int8, pl.UInt8), 1),
@@ -42,7 +45,9 @@ class KeyColumn:
     """An id column whose rows are equal exactly where their bytes are."""
 
     def __init__(self, name: str, column: Any) -> None:
-        self.name, self.column = name, column
+        self.name = name
+        self._chunks = column.get_chunks() if isinstance(column, pl.Series) else column.chunks
+        self._firsts = np.cumsum([0, *map(len, self._chunks)]).tolist()[:-1]
         comparable, self._format, self._width = _comparable(name, column)
         self._arrays = arrow_arrays(comparable)
         self._bounds = np.cumsum([0, *(array.length for array in self._arrays)]).tolist()
@@ -75,11 +80,11 @@ class KeyColumn:
 
     def take(self, rows: np.ndarray) -> pl.Series:
         """The values at ascending rows. Chunk by chunk, or the whole column would be copied."""
-        cuts = np.searchsorted(rows, self._bounds).tolist()
+        cuts = np.searchsorted(rows, [*self._firsts, self._bounds[-1]]).tolist()
         pieces = []
-        for (first, stop), (low, high) in zip(pairwise(self._bounds), pairwise(cuts), strict=True):
+        for chunk, first, (low, high) in zip(self._chunks, self._firsts, pairwise(cuts), strict=True):
             if low < high:
-                chunk, own = self.column.slice(first, stop - first), rows[low:high] - first
+                own = rows[low:high] - first
                 pieces.append(take(chunk, own) if isinstance(chunk, pl.Series) else chunk.take(own))
         return pl.concat(map(as_polars, pieces)).alias(self.name)
 
@@ -149,6 +154,18 @@ def differing_bits(a: Bytes, b: Bytes) -> np.uint64:
     """Zero if the first sixteen bytes are the same."""
     p, q = view(a, np.uint64), view(b, np.uint64)
     return (p[0] ^ q[0]) | (p[1] ^ q[1])
+
+
+@inline
+def same_stretch(a: Bytes, b: Bytes) -> bool:
+    """Whether the first STRETCH bytes are the same. Those well after `a`'s are asked for."""
+    p, q = view(a, np.float64), view(b, np.float64)
+    prefetch(p, _AHEAD)
+    prefetch(p, _AHEAD + 8)
+    differs = unlike(load(p, 0), load(q, 0))
+    for k in range(LANES, STRETCH // 8, LANES):
+        differs = differs | unlike(load(p, k), load(q, k))
+    return not any_lane(differs)
 
 
 @inline

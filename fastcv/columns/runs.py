@@ -5,23 +5,26 @@ import numpy as np
 from fastcv.columns.keys import (
     FIXED,
     LONGEST_INLINE,
+    STRETCH,
     VIEWS,
     KeyChunk,
     KeyColumn,
     differing_bits,
     equal,
     key_at,
+    same_stretch,
 )
-from fastcv.jit import Ints, Ints32, Struct, address, buffers, bytes_at, inline, kernel
+from fastcv.jit import Bytes, Ints, Ints32, Struct, address, buffers, bytes_at, inline, kernel
 
 _SHORTEST_USEFUL_RUN = 8  # rows, on average
+_PATIENCE = 1 << 15  # so many runs beyond a useful number, and the search gives up
 _ALWAYS_RUNS = 4096  # so few are cheap to sort, whatever their length
 
 
 def run_starts(columns: list[KeyColumn], rows: slice) -> np.ndarray | None:
     """Where any id changes, or None if that is too often for runs to be of use."""
     room = (rows.stop - rows.start) // _SHORTEST_USEFUL_RUN + _ALWAYS_RUNS
-    starts, by_column = buffers.empty(room, np.int64), []
+    starts, by_column = np.empty(room, np.int64), []  # only the pages in use take memory
     for column in columns:
         used = 0
         for first_row, chunk in column.chunks(rows):
@@ -41,7 +44,7 @@ def run_starts(columns: list[KeyColumn], rows: slice) -> np.ndarray | None:
 class RunStarts(Struct):
     starts: Ints
     room: int
-    found: int  # `room` if there are that many or more
+    found: int  # `room` if there are too many
 
 
 @kernel
@@ -57,6 +60,8 @@ def find_runs(chunk: KeyChunk, runs: RunStarts) -> None:
             starts[found] = row
             found += 1
             head, head_size = key, size
+            if found > _PATIENCE + row // _SHORTEST_USEFUL_RUN:
+                found = room
         row += 1
         views_may_repeat = size <= LONGEST_INLINE or address(key) == address(head)
         if format == FIXED or (format == VIEWS and views_may_repeat):
@@ -66,12 +71,39 @@ def find_runs(chunk: KeyChunk, runs: RunStarts) -> None:
 
 @inline
 def _skip_repeats(chunk: KeyChunk, row: int) -> int:
-    """Pass the rows whose number or view repeats the one before, sixteen bytes at a time."""
+    """Pass the rows whose number or view repeats the one before, many bytes at a time."""
     data, width = bytes_at(chunk.data_address, chunk.data_size), chunk.width
     place, last = row * width, chunk.data_size - 16
+    while place + STRETCH <= last and same_stretch(data + place, data + (place - width)):
+        place += STRETCH
     while place <= last and not differing_bits(data + place, data + (place - width)):
         place += 16
     return row if place == row * width else place // width
+
+
+def chosen_runs(series: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The runs whose series a mask chooses."""
+    runs = np.empty(len(series), np.int64)  # of which only the pages in use take memory
+    choice = RunChoice(series=series, count=len(series), chosen=chosen.view(np.uint8), runs=runs)
+    choose_runs(choice)
+    return runs[: choice.found].copy()
+
+
+class RunChoice(Struct):
+    series: Ints32
+    count: int
+    chosen: Bytes
+    runs: Ints
+    found: int
+
+
+@kernel
+def choose_runs(choice: RunChoice) -> None:
+    found = 0
+    for run in range(choice.count):
+        if choice.chosen[choice.series[run]]:
+            choice.runs[found], found = run, found + 1
+    choice.found = found
 
 
 def run_order(series: np.ndarray, bounds: np.ndarray) -> np.ndarray:

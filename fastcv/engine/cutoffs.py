@@ -71,6 +71,11 @@ def most_targets(scheme: Scheme, block: Block) -> np.ndarray:
     return cutoffs if cv.h == 1 else cutoffs * np.minimum(block.length, cv.h)
 
 
+def cutoff_bytes(scheme: Scheme) -> int:
+    """What finding a series' cutoffs takes, if they are given as dates."""
+    return 80 * len(_as_cv(scheme).cutoffs or ())
+
+
 def scheme_cutoffs(scheme: Scheme, block: Block) -> Cutoffs:
     zeros = np.zeros(len(block), np.int64)
     if isinstance(scheme, Future):

@@ -11,6 +11,7 @@ class Feeder(Struct):
     """A model has one cell in a series; or one for each lead, each cutoff, or both (by lead)."""
 
     own_rows: bool  # each model is scored on all its own targets, and not just on shared ones
+    needs_spread: bool  # some loss reads more than the mean
     by_lead: bool
     by_cutoff: bool
     along_leads: bool  # in this series, a run is the leads of one cutoff, and not the reverse
@@ -38,10 +39,11 @@ def feed(
     """The run's targets are set. Its forecasts are those from `start` on."""
     run, cells = feeder.run, feeder.cells
     run.cell = model * cells.model_stride + cell * cells.cell_stride
-    run.mean, run.deviation = forecast.mean + start, forecast.deviation + start
-    run.has_quantiles = forecast.quantile_count > 0
-    run.quantiles, run.quantile_stride = forecast.quantiles + start, forecast.quantile_stride
-    run.has_crps, run.crps = bool(forecast.crps), forecast.crps + start
+    run.mean = forecast.mean + start
+    if feeder.needs_spread:
+        run.deviation, run.has_quantiles = forecast.deviation + start, forecast.quantile_count > 0
+        run.quantiles, run.quantile_stride = forecast.quantiles + start, forecast.quantile_stride
+        run.has_crps, run.crps = bool(forecast.crps), forecast.crps + start
     for number in range(feeder.loss_count):
         call(losses[number], run)
 

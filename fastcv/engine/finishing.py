@@ -6,9 +6,9 @@ import numpy as np
 
 from fastcv.engine.quotients import Quotient, quotient_at, quotient_of
 from fastcv.engine.scoring import BlockScorer
-from fastcv.jit import Floats, Ints, Struct, kernel
+from fastcv.jit import Floats, Ints, Struct, kernel, view
 from fastcv.jit.buffers import padded, rows
-from fastcv.jit.vectors import LANES, store
+from fastcv.jit.vectors import LANES, load, store, store_whole
 from fastcv.metrics.base import Metric, Sum
 from fastcv.metrics.runs import Cells
 
@@ -30,14 +30,15 @@ class Finishing(Struct):
 @kernel
 def _finish(cells: Cells, finishing: Finishing) -> None:
     first = cells.earlier * cells.models
-    for cell in range(0, cells.size, LANES):
+    cell = 0
+    while cell < cells.size:
         for number in range(finishing.quotient_count):
             quotient = finishing.quotients[number]
             store(quotient.out, first + cell, quotient_at(quotient, cell))
         for number in range(finishing.counter_count):
             counter = finishing.counters[number]
-            for lane in range(LANES):
-                counter.out[first + cell + lane] = counter.total[cell + lane]
+            store_whole(view(counter.out, np.float64), first + cell, load(counter.total, cell))
+        cell += LANES
 
 
 class Finisher:

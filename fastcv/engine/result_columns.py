@@ -1,6 +1,7 @@
 """Arrays to columns of a result. What is undefined is null, never NaN or infinity."""
 
 import functools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,10 +21,10 @@ _REASONS = {
 
 def numbers(name: str, values: np.ndarray) -> pl.Series:
     values = values.ravel()
-    finite = np.isfinite(values)
-    if finite.all():
-        return pl.Series(name, values)
-    return pl.Series(name, np.where(finite, values, np.nan), nan_to_null=True)
+    with np.errstate(all="ignore"):
+        if math.isfinite(values.sum()):  # the quickest way to tell that all are
+            return pl.Series(name, values)
+    return pl.Series(name, np.where(np.isfinite(values), values, np.nan), nan_to_null=True)
 
 
 def integers(name: str, values: np.ndarray) -> pl.Series:
@@ -41,24 +42,25 @@ def _cycle(name: str, choices: tuple[str, ...], bits: int) -> pl.Series:
 
 def cycled(name: str, choices: Sequence[str], rows: int) -> pl.Series:
     """The choices over and over. Blocks share one column's memory, as fresh pages are costly."""
-    make = _cycle if rows < 1 << 18 else _cycle.__wrapped__
+    make = _cycle if rows < 1 << 19 else _cycle.__wrapped__
     return make(name, tuple(choices), rows.bit_length()).slice(0, rows)
 
 
 def statuses(status: np.ndarray) -> pl.Series:
-    if status.any():
+    if np.count_nonzero(status):
         return labels("status", list(STATUSES.values()), status)
     return cycled("status", [STATUSES[OK]], status.size)
 
 
 def each_model(names: Sequence[str], keys: Sequence[pl.Series], rows: int) -> list[pl.Series]:
     """Each of the rows of keys once for every model, and the column of models."""
-    index = np.arange(rows * len(names), dtype=np.uint32) // len(names)
+    index = np.arange(rows * len(names), dtype=np.uint32)
+    index //= len(names)
     return [*(take(column, index) for column in keys), cycled("model", names, len(index))]
 
 
 def note_unscored(status: np.ndarray, notices: Notices) -> None:
     """Count the series that any model left out, from [series, model] statuses."""
-    if status.any():
+    if np.count_nonzero(status):
         for code, reason in _REASONS.items():
             notices.add(STATUSES[code], (status == code).any(axis=1).sum(), "series", reason)

@@ -106,8 +106,10 @@ def _score_series(traversal: Traversal, driver: ScoreDriver) -> None:
             store(driver.sums, row * driver.pitch + cell, 0.0)
     feeder.cells.last_scored = _NOTHING_SCORED
     complete = driver.gapless and tile.series.complete and not feeder.along_leads
-    for begin in range(0, tiles_end(traversal), tile.span):
+    begin, end = 0, tiles_end(traversal)
+    while begin < end:  # not a range, whose length would take a division
         predict_tile(traversal, begin)
+        begin += tile.span
         if driver.find_window_scales:
             call(driver.find_window_scales, tile)
         if complete and tile.consecutive:

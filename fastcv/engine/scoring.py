@@ -44,6 +44,7 @@ class Scoring:
     by_cutoff: bool = False
     by_target: bool = False  # the cells of both of those are then added up by their target
     keeps_cells: bool = False  # those by cutoff are all held, and not added up series by series
+    compares_models: bool = False  # each series' sums are held, with products for pairs of models
     own_rows: bool = False  # as is always so in sample
     dates: DateRange = field(default_factory=DateRange)  # of the targets that count
     weighing: Weighing | None = None
@@ -175,6 +176,7 @@ class BlockScorer:
         }
         driver.feeder = feeder = Feeder(
             own_rows=self.own_rows,
+            needs_spread=scoring.needs_spread,
             by_lead=scoring.by_lead,
             by_cutoff=scoring.by_cutoff,
             cells=Cells(series=self._traversal.tile.series, models=len(self.models)),

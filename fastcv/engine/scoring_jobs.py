@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from fastcv.engine import scheduling
-from fastcv.engine.cutoffs import most_targets, scheme_cutoffs, table_cutoffs
+from fastcv.engine.cutoffs import cutoff_bytes, most_targets, scheme_cutoffs, table_cutoffs
 from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.engine.user_models import note_quantile_faults, supplied_models
 from fastcv.forecasts import BlockForecasts, MatchedForecasts
@@ -15,6 +15,8 @@ from fastcv.runtime import Runtime
 from fastcv.schemes import CV
 
 R = TypeVar("R")
+
+_CELL_KEY_BYTES = 120  # to find a cell's group
 
 
 def score_blocks(
@@ -43,8 +45,8 @@ def score_blocks(
         note_quantile_faults(supplied, runtime.notices)
         return result
 
-    work, set_up = _work(scoring, block, matched), max(len(scoring.models) / 4, 1)
-    return scheduling.run_blocks(block, work, job, runtime, pooled=pooled, set_up=set_up)
+    cost, set_up = _cost(scoring, block, matched, pooled), max(len(scoring.models) / 4, 1)
+    return scheduling.run_blocks(block, cost, job, runtime, pooled=pooled, set_up=set_up)
 
 
 def _leave_out_other_dates(table: BlockForecasts, first: np.ndarray, stop: np.ndarray) -> None:
@@ -54,23 +56,43 @@ def _leave_out_other_dates(table: BlockForecasts, first: np.ndarray, stop: np.nd
     table.cutoff[outside] = table.lead[outside] = NO_MATCH
 
 
-def _work(scoring: Scoring, block: Block, matched: MatchedForecasts | None) -> np.ndarray:
-    """Each series' work: its rows, its forecasts, and the cells that it has."""
+def _cost(
+    scoring: Scoring, block: Block, matched: MatchedForecasts | None, merges: bool
+) -> scheduling.Cost:
+    """Each series' rows, its forecasts, and those of its cells that outlast its turn."""
+    scheme, models = scoring.scheme, len(scoring.models)
     if matched is None:
-        targets = most_targets(scoring.scheme, block)
-        work, leads = targets, np.minimum(targets, getattr(scoring.scheme, "h", 1))
+        work = targets = most_targets(scheme, block)
+        leads = np.minimum(targets, getattr(scheme, "h", 1)) if scoring.by_lead else 1
+        size: np.ndarray | float = scheduling.SERIES_BYTES + cutoff_bytes(scheme)
     else:
-        targets = np.diff(matched.bounds)
-        work, leads = targets * scheduling.MATCHED, np.minimum(targets, block.length)
+        targets, models = np.diff(matched.bounds), models + len(matched.layout.models)
+        work = targets * scheduling.MATCHED
+        leads = np.minimum(targets, block.length) if scoring.by_lead else 1
+        size = scheduling.SERIES_BYTES + targets * matched.row_bytes
+    held = leads
     if scoring.by_cutoff:
         # Cells are given their groups one by one, unless cutoffs follow one another on a grid.
-        scheme = scoring.scheme
         spaced = isinstance(scheme, CV) and (scheme.step > 1 or scheme.cutoffs)
+        if scoring.keeps_cells:
+            held = targets
+        elif spaced or block.stamps is not None:
+            size = size + targets * _CELL_KEY_BYTES
         stored = scoring.keeps_cells or spaced or block.stamps is not None
-        each = scheduling.STORED if stored else scheduling.POOLED
-        if scoring.keeps_cells:  # with a value for each pair of models, in slices `set_up` enlarges
-            each *= max(len(scoring.models) // 4, 1) ** 3
-        work = work + targets * each
+        work = work + targets * (scheduling.STORED if stored else scheduling.POOLED)
     elif scoring.by_lead:
-        work = work + leads * (scheduling.STORED // 4)
-    return scheduling.work_of(block, scoring.models, work, scoring.scheme)
+        work = work + leads * scheduling.STORED
+    return scheduling.Cost(
+        scheduling.work_of(block, scoring.models, work, scheme),
+        size + held * _cell_bytes(scoring, models, block.keys.width, merges),
+    )
+
+
+def _cell_bytes(scoring: Scoring, models: int, ids: int, merges: bool) -> float:
+    """What is made of one cell of every model, once it is taken from the scorer."""
+    if not merges:  # rows of the result, which are copied once more if they are told apart by time
+        row = 8 * (len(scoring.metrics) + 4) + 16 * ids
+        return models * row * (2.5 if scoring.by_lead or scoring.by_cutoff else 1)
+    pairs = models * models if scoring.compares_models else 0
+    held_sums = len(scoring.sums) + 8 if scoring.compares_models else 1
+    return _CELL_KEY_BYTES + 24 * (models * held_sums + 2 * pairs)

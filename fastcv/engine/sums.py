@@ -1,7 +1,7 @@
 """Totals by group. Those of any blocks or machines merge into the same whole."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,10 @@ import polars as pl
 from fastcv.columns.grouping import group_rows
 from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.runtime import Runtime
+
+
+_WORTH_MERGING = 4e6  # bytes of sums that wait
+_PART_BYTES = 1e5  # what a part counts for beside its sums, so that small ones do not pile up
 
 
 def number_groups(keys: Sequence[pl.Series], rows: int) -> tuple[pl.DataFrame, np.ndarray]:
@@ -51,11 +55,15 @@ def _add_rows(adding: RowAdding) -> None:
             totals[column] += values[column]
 
 
+def _add_to(totals: np.ndarray, group: np.ndarray, values: np.ndarray) -> None:
+    """Add the rows of `values`, in order, to those of their groups."""
+    values, width = np.ascontiguousarray(values, float), totals[0].size
+    _add_rows(RowAdding(rows=len(group), width=width, group=group, values=values, totals=totals))
+
+
 def added_by(group: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
     """The rows of `values`, added in order into `count` groups."""
-    totals, values = np.zeros((count, *values.shape[1:])), np.ascontiguousarray(values, float)
-    width = totals[0].size
-    _add_rows(RowAdding(rows=len(group), width=width, group=group, values=values, totals=totals))
+    _add_to(totals := np.zeros((count, *values.shape[1:])), group, values)
     return totals
 
 
@@ -80,23 +88,33 @@ class Sums:
 
     def by(self, names: Sequence[str]) -> Self:
         """Added up by some of the keys, in the order of the rows, and sorted."""
-        keys, group = number_groups([self.keys[name] for name in names], len(self))
-        totals = {name: added_by(group, keys.height or 1, v) for name, v in self.totals.items()}
-        return type(self)(keys, totals)
+        return self.added([replace(self, keys=pl.DataFrame([self.keys[name] for name in names]))])
 
     @classmethod
     def added(cls, parts: Sequence[Self]) -> Self:
+        """By all of the keys."""
         keys = pl.concat([part.keys for part in parts], how="vertical_relaxed")
-        totals = {name: np.concatenate([p[name] for p in parts]) for name in parts[0].totals}
-        return cls(keys, totals).by(keys.columns)
+        keys, group = number_groups(keys.get_columns(), sum(map(len, parts)))
+        groups = np.split(group, np.cumsum([len(part) for part in parts]))
+        totals = {n: np.zeros((keys.height or 1, *v.shape[1:])) for n, v in parts[0].totals.items()}
+        for part, own in zip(parts, groups, strict=False):
+            for name, total in totals.items():
+                _add_to(total, own, part[name])
+        return cls(keys, totals)
+
+    @property
+    def bytes(self) -> int:
+        return sum(values.nbytes for values in self.totals.values())
 
 
 def merge(pieces: Iterable[dict[Any, Sums]]) -> dict[Any, Sums]:
-    """Add up the sums of each label as they come, so that few are held at once."""
+    """Add up the sums of each label as they come. Those that wait never outweigh the rest."""
     held: dict[Any, list[Sums]] = {}
     for piece in pieces:
         for label, sums in piece.items():
-            merged, *waiting = parts = held[label] = [*held.get(label, []), sums]
-            if len(waiting) >= 16 and sum(map(len, waiting)) >= len(merged):
-                held[label] = [Sums.added(parts)]
+            parts = held.setdefault(label, [])
+            parts.append(sums)
+            waiting = sum(part.bytes + _PART_BYTES for part in parts[1:])
+            if waiting >= max(parts[0].bytes, _WORTH_MERGING):
+                parts[:] = [Sums.added(parts)]
     return {label: Sums.added(parts) for label, parts in held.items()}

@@ -76,6 +76,12 @@ class MatchedForecasts:
         if layout.long:
             self._owners = frame[OWNER].to_numpy() if frame.height else np.empty(0, np.int64)
 
+    @property
+    def row_bytes(self) -> int:
+        """What `of` and the scoring of a row allocate."""
+        copied = len(self.layout.models) if self._order is None else len(self._columns)
+        return 80 + 8 * copied
+
     def _check_timing(self, grouping: Grouping, block: Block) -> None:
         """Count the rows that do not say when they were made, or say what cannot be."""
         dates, numbers, targets = self._dates, self._numbers, self._targets

@@ -4,8 +4,10 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from fastcv.columns.arrays import take
 from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError, Offence
 from fastcv.io.blanks import present
@@ -14,7 +16,7 @@ from fastcv.io.faults import Faults, Locator
 from fastcv.io.headers import UNNAMED
 from fastcv.io.numbers import DecimalMark, kinds_of_content, to_floats
 from fastcv.io.options import Columns, Format
-from fastcv.io.raw import RawBatch, RawTable
+from fastcv.io.raw import Folders, RawBatch, RawTable
 from fastcv.runtime import Runtime
 
 _LABEL_PIECES = 64  # how many batches' distinct stamps pile up before they are merged
@@ -33,7 +35,7 @@ class Converter:
         self._mark = "."
         self._times: dict[str, TimeReading] = {}
         self._schema: dict[str, pl.DataType] = {}
-        self._folder_times: dict[str, tuple[pl.Series, dict[str, int]]] = {}
+        self._folder_times: dict[str, tuple[pl.Series, dict[str | None, int]]] = {}
 
     def needs_to_see(self, table: RawTable) -> bool:
         kept = self._columns.keeps_type
@@ -52,8 +54,7 @@ class Converter:
 
     def settle(self) -> None:
         for name in self._columns.times:
-            texts = [table.partitions[name] for table in self._tables if name in table.partitions]
-            if texts:
+            if texts := self._folder_texts(name):
                 self._add_labels(name, pl.Series(texts, dtype=pl.String))
         labels = {name: pl.concat(pieces) for name, pieces in self._labels.items()}
         self._times = settle_times(labels, self._format)
@@ -62,7 +63,7 @@ class Converter:
             self._parse_folder_times(name)
         owners: dict[str, dict[pl.DataType, str]] = {}
         for table in self._tables:
-            raw = {**table.schema, **dict.fromkeys(table.partitions, pl.String())}
+            raw = {**table.schema, **dict.fromkeys(table.folders.texts, pl.String())}
             for name, dtype in raw.items():
                 owners.setdefault(name, {}).setdefault(self._parsed(name, dtype), table.name)
         order = [name for name in self._columns.names if name in owners]
@@ -115,8 +116,7 @@ class Converter:
         if not table.typed:
             done |= {name: _tidy_ids(done[name]) for name in done if self._columns.keeps_type(name)}
             kept = self._filled_rows(done, where)
-        for name, text in table.partitions.items():
-            done[name] = self._partition(name, text, table).new_from_index(0, frame.height)
+        done |= {name: self._from_folders(name, table.folders, batch) for name in table.folders.texts}
         result = pl.DataFrame(
             {
                 name: _as_type(done[name], dtype)
@@ -145,26 +145,31 @@ class Converter:
             return self._times[name].stamps.dtype if name in self._times else pl.Null()
         return pl.Float64()
 
+    def _folder_texts(self, name: str) -> list[str | None]:
+        return [text for table in self._tables for text in table.folders.texts.get(name, ())]
+
     def _parse_folder_times(self, name: str) -> None:
         """All at once: in a folder by date, parsing each file's costs more than reading it."""
-        texts = list({table.partitions.get(name) for table in self._tables} - {None})
-        if texts:
-            with contextlib.suppress(Offence):  # `_partition` will say which folder is at fault
+        if texts := list(set(self._folder_texts(name))):
+            with contextlib.suppress(Offence):  # `_from_folders` will say which is at fault
                 stamps = self._times[name].apply(encode(pl.Series(name, texts, pl.String)), str)
-                self._folder_times[name] = stamps, {str(text): n for n, text in enumerate(texts)}
+                self._folder_times[name] = stamps, {text: n for n, text in enumerate(texts)}
 
-    def _partition(self, name: str, text: str | None, table: RawTable) -> pl.Series:
-        def where(row: int) -> str:
-            return f"the folder name of {table.name}"
+    def _from_folders(self, name: str, folders: Folders, batch: RawBatch) -> pl.Series:
+        files, sizes = folders.spanned_by(batch)
+        texts = folders.texts[name][files]
 
-        cell = pl.Series(name, [text], dtype=pl.String)
-        if name in self._folder_times and text is not None:
+        def where(file: int) -> str:
+            return f"the folder name of {folders.files[files][file]}"
+
+        cells = pl.Series(name, texts, dtype=pl.String)
+        if name in self._folder_times:
             stamps, places = self._folder_times[name]
-            cell = stamps.slice(places[text], 1)
+            cells = take(stamps, np.array([places[text] for text in texts]))
         elif name in self._columns.times:
-            cell = self._times[name].apply(encode(cell), where)
-        self._refuse_missing_keys([cell], where)
-        return cell
+            cells = self._times[name].apply(encode(cells), where)
+        self._refuse_missing_keys([cells], where)
+        return pl.concat(cells.new_from_index(file, size) for file, size in enumerate(sizes))
 
     def _filled_rows(self, done: dict[str, pl.Series], where: Locator) -> pl.Series | None:
         """Which rows hold anything, or None if all do. Those rows must have their keys."""
@@ -207,13 +212,15 @@ def _tidy_ids(ids: pl.Series) -> pl.Series:
     if present_ids.is_empty():
         return ids
     distinct = group_rows({ids.name: present_ids}, len(present_ids), Runtime()).keys.to_series()
+    if not distinct.str.contains(r"^\s|\s$|^$|[^\x00-\x7f]").any():
+        return ids
     tidy = distinct.str.normalize("NFC").str.strip_chars().replace("", None)
     return ids if tidy.equals(distinct) else ids.replace_strict(distinct, tidy)
 
 
 def _refuse_uneven(tables: Sequence[RawTable], columns: Columns) -> None:
     for name in columns.optional:
-        has = {name in table.schema or name in table.partitions: table.name for table in tables}
+        has = {name in table.schema or name in table.folders.texts: table.name for table in tables}
         if len(has) > 1:
             raise FastcvError(
                 f"Column {name!r} is in {has[True]} but not in {has[False]}. "

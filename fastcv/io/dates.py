@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import regularity
-from fastcv.columns.arrays import take
+from fastcv.columns.arrays import decoded, take
 from fastcv.columns.grouping import group_rows
 from fastcv.errors import FastcvError, counted
 from fastcv.io import date_keys
@@ -106,7 +106,9 @@ class TimeReading:
             unreadable = stamps.is_null() & present(labels).is_not_null()
             if len(rows := unreadable.gather(codes).arg_true()):
                 raise bad_cells(coded, rows, where, "time", self.fix, "date_format")
-        return stamps.gather(codes).alias(coded.name)
+        if stamps.has_nulls() or codes.has_nulls() or len(codes) < SLICE_ROWS:
+            return stamps.gather(codes).alias(coded.name)
+        return decoded(codes.to_numpy(), stamps.alias(coded.name), Runtime())
 
 
 def settle_times(labels: Mapping[str, pl.Series], format: Format) -> dict[str, TimeReading]:

@@ -218,10 +218,10 @@ class _DelimitedReader:
 
     def _parse(self, source: str | bytes, skip_lines: int, where: Locator) -> RawBatch:
         width = len(self.dialect.header)
-        schema = {str(i): pl.String() for i in range(width + 1)}
         fields = [pl.col(str(position)).alias(name) for name, position in self.positions.items()]
 
-        def read(numbers: list[str]) -> pl.DataFrame:
+        def read(numbers: list[str], *, spare: bool) -> pl.DataFrame:
+            schema = {str(i): pl.String() for i in range(width + spare)}
             scan = pl.scan_csv(
                 source,
                 has_header=False,
@@ -230,24 +230,26 @@ class _DelimitedReader:
                 schema={**schema, **dict.fromkeys(numbers, pl.Float64())},
                 null_values=dict.fromkeys(numbers, "NA") if numbers and self.has_na else None,
                 missing_columns="insert",
-                extra_columns="ignore",
-                truncate_ragged_lines=True,
+                extra_columns="ignore" if spare else "raise",
+                truncate_ragged_lines=spare,
                 glob=False,
             )
-            return scan.select(*fields, pl.col(str(width)).alias(_SPARE)).collect()
+            return scan.select(*fields, *[pl.col(str(width)).alias(_SPARE)] * spare).collect()
 
         if self.plain_numbers:
-            try:
-                frame = read([str(self.positions[name]) for name in self.columns.values])
-            except pl.exceptions.ComputeError:
+            numbers = [str(self.positions[name]) for name in self.columns.values]
+            try:  # Polars itself refuses spare fields, but only if it reads every column
+                frame = read(numbers, spare=len(fields) < width)
+            except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
                 self.plain_numbers = False
         if not self.plain_numbers:
-            frame = read([])
+            frame = read([], spare=True)
         if not self.regularised:
             _check_quotes(source, skip_lines + frame.height, self.dialect.separator)
-        _refuse_spare(frame[_SPARE], where)
+        if _SPARE in frame:
+            _refuse_spare(frame.drop_in_place(_SPARE), where)
         times = [encode(frame[name]) for name in self.columns.times if name in frame]
-        return RawBatch(frame.drop(_SPARE).with_columns(times), where)
+        return RawBatch(frame.with_columns(times), where)
 
     def _line(self, first: int, row: int) -> str:
         """Where a record starts. Quoted fields may hold line breaks, so quotes are followed."""

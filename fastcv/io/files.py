@@ -1,6 +1,5 @@
 """Files, folders, lake tables and URLs as typed frames, whole or in batches."""
 
-import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -13,11 +12,12 @@ from fastcv.io import headers, typed
 from fastcv.io.conversion import Converter
 from fastcv.io.delimited import open_delimited
 from fastcv.io.excel import open_excel
-from fastcv.io.inputs import Inputs, ScannedTable, open_inputs, threads
+from fastcv.io.inputs import Inputs, Part, ScannedTable, open_inputs, threads
 from fastcv.io.listing import FileSource
 from fastcv.io.options import Columns, Format
+from fastcv.io.parquet import ParquetFiles
 from fastcv.io.paths import KINDS, File, partitions_of, plain_suffix
-from fastcv.io.raw import HEAD_BYTES, RawBatch, RawTable, damaged, reading
+from fastcv.io.raw import HEAD_BYTES, Folders, RawBatch, RawTable, damaged, reading
 from fastcv.notices import Notices
 
 _SCANNERS = {"Parquet": typed.scan_parquet, "Arrow": typed.scan_arrow}
@@ -96,27 +96,23 @@ def column_names(inputs: Inputs, columns: Columns, format: Format) -> list[str]:
 
 def estimated_rows(inputs: Inputs) -> int:
     """About how many rows there are, from metadata and sizes."""
-    parts = list(filter(_is_table, inputs.parts))
-    # If that fails, counting each file tells which is at fault.
-    with contextlib.suppress(pl.exceptions.PolarsError, OSError):
-        files = [part for part in parts if isinstance(part, File) and part.data is None]
-        if len(files) == len(parts) > 1 and all(file.start.startswith(b"PAR1") for file in files):
-            return typed.count_parquet_rows(files)
-    return sum(threads().each(_estimate, parts))
+    return sum(threads().each(_estimate, list(filter(_is_table, inputs.parts))))
 
 
 def stored_bytes(inputs: Inputs) -> int:
-    return sum(part.size for part in inputs.parts if isinstance(part, File))
+    return sum(part.size for part in inputs.parts if not isinstance(part, ScannedTable))
 
 
-def _is_table(part: File | ScannedTable) -> bool:
+def _is_table(part: Part) -> bool:
     """Spark and Hive leave an empty part for a task without rows."""
-    if isinstance(part, ScannedTable) or part.size:
+    if not isinstance(part, File) or part.size:
         return True
     return not (part.doubtful or os.path.basename(part.name).startswith("part-"))
 
 
-def _estimate(file: File | ScannedTable) -> int:
+def _estimate(file: Part) -> int:
+    if isinstance(file, ParquetFiles):
+        return int(file.bounds[-1])
     if isinstance(file, ScannedTable):
         with file.failures():
             return typed.count_rows(file.query)
@@ -153,7 +149,7 @@ def _open_tables(
 
 
 def _open_unless_note(
-    part: File | ScannedTable, columns: Columns, format: Format
+    part: Part, columns: Columns, format: Format
 ) -> RawTable | None:
     """A file whose name leaves doubt is a note if it is plain text without the columns."""
     if not (isinstance(part, File) and part.doubtful):
@@ -170,22 +166,30 @@ def _open_unless_note(
         return None
 
 
-def _open_table(part: File | ScannedTable, columns: Columns, format: Format) -> RawTable:
+def _open_table(part: Part, columns: Columns, format: Format) -> RawTable:
     """A file's table. Folder names supply the keys that the file itself lacks."""
-    partitions = partitions_of(part.name)
-    keys, texts = list(partitions), list(partitions.values())
+    keys = list(partitions_of(part.name))
     offered = {
-        name: texts[position]
+        name: keys[position]
         for name in (*columns.ids, *columns.times)
         if (position := headers.find_name(keys, name, part.name)) is not None
     }
     inside = replace(columns, optional=columns.optional | set(offered))
+    names, bounds = [part.name], None
     if isinstance(part, ScannedTable):
         table = typed.open_scan(part, inside)
+    elif isinstance(part, ParquetFiles):
+        table = typed.open_parquet(part, inside)
+        names, bounds = [file.name for file in part.files], part.bounds
     else:
         with reading(part.name):
             table = _OPENERS[_kind(part)](part, inside, format)
-    return replace(table, partitions={k: v for k, v in offered.items() if k not in table.schema})
+    texts = {
+        name: [partitions_of(file)[key] for file in names]
+        for name, key in offered.items()
+        if name not in table.schema
+    }
+    return replace(table, folders=Folders(texts, names, bounds))
 
 
 def _is_json_document(file: File) -> bool:
@@ -222,5 +226,6 @@ def _batches(table: RawTable, rows: int | None) -> Iterator[RawBatch]:
 
 
 def _no_rows(tables: Sequence[RawTable]) -> FastcvError:
-    others = " or the files beside it" if len(tables) > 1 else ""
+    several = len(tables) > 1 or len(tables[0].folders.files) > 1
+    others = " or the files beside it" if several else ""
     return FastcvError(f"There are no rows of data in {tables[0].name}{others}.", kind="no_rows")

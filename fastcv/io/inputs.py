@@ -1,13 +1,15 @@
 """A source's files and lake tables, made ready to be read as often as is needed."""
 
 import io
+import itertools
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -15,6 +17,7 @@ from fastcv.errors import FastcvError
 from fastcv.io import lakes
 from fastcv.io.listing import Entry, FileSource, list_source
 from fastcv.io.options import Format
+from fastcv.io.parquet import ParquetFiles, alike_together, is_plain_parquet
 from fastcv.io.paths import KINDS, Extent, File, load, plain_suffix
 from fastcv.io.raw import reading
 from fastcv.io.urls import ObjectStore
@@ -37,9 +40,12 @@ class ScannedTable:
     lake: bool = False
 
 
+Part = File | ParquetFiles | ScannedTable
+
+
 @dataclass(frozen=True)
 class Inputs:
-    parts: list[File | ScannedTable]
+    parts: list[Part]
     skipped: list[str]
 
 
@@ -54,10 +60,17 @@ def open_inputs(source: FileSource | Inputs, format: Format) -> Inputs:
         listing = list_source(source, format.storage_options)
         entries = listing.entries
         if not any(entry.store for entry in entries):
-            return Inputs([_open_local(entry) for entry in entries], listing.skipped)
+            return Inputs(_parts([_open_local(entry) for entry in entries]), listing.skipped)
     format.used.add("storage_options")
     copies = _Copies()
-    return Inputs(threads().each(partial(_open, copies=copies), entries), listing.skipped)
+    return Inputs(_parts(threads().each(partial(_open, copies=copies), entries)), listing.skipped)
+
+
+def _parts(opened: Sequence[Any]) -> list[Part]:
+    parts: list[Part] = []
+    for is_parquet, neighbours in itertools.groupby(opened, is_plain_parquet):
+        parts += alike_together(list(neighbours)) if is_parquet else neighbours
+    return parts
 
 
 def _open(entry: Entry, copies: "_Copies") -> File | ScannedTable:

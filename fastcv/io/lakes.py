@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,8 +31,11 @@ class Lake:
     versions: tuple[str, ...] = ()  # Iceberg's metadata files
 
 
-def lake_at(folder: str, names: Names) -> Lake | None:
+def lake_at(folder: str, names: Names, within: Container[str] | None = None) -> Lake | None:
+    """`within` has the folder's own names, if they are known."""
     for kind, (inner, mark) in _MARKS.items():
+        if within is not None and inner not in within:
+            continue
         if found := [name for name in names(f"{folder}/{inner}") if re.fullmatch(mark, name)]:
             return Lake(kind, folder, tuple(f"{folder}/{inner}/{name}" for name in found))
     return None

@@ -169,10 +169,11 @@ class _Search:
         return [replace(e, doubtful=True) if d else e for e, d in zip(found, doubtful, strict=True)]
 
     def _walk(self, folder: str) -> Iterator[Entry]:
-        if lake := lake_at(folder, self._names):
+        names = self._names(folder)
+        if lake := lake_at(folder, self._names, names):
             yield Entry(folder, self._store, lake)
             return
-        for name in self._names(folder):
+        for name in names:
             path = f"{folder}/{name}"
             if self._passes_over(f"{folder}/", name):
                 continue

@@ -105,7 +105,8 @@ class File:
 
 def partitions_of(name: str) -> dict[str, str | None]:
     """The keys and values in folder names such as `store=007`."""
-    pairs = (part.split("=", 1) for part in Path(name).parent.parts if "=" in part)
+    folders = os.path.dirname(name).replace(os.sep, "/").split("/")
+    pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
     return {unquote(key): None if text == _HIVE_NULL else unquote(text) for key, text in pairs}
 
 

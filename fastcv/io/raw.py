@@ -1,12 +1,13 @@
-"""What every file reader hands over: the requested columns of one file, not yet parsed."""
+"""What every file reader hands over: the requested columns of one table, not yet parsed."""
 
 import lzma
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
 from fastcv.errors import FastcvError
@@ -17,13 +18,32 @@ HEAD_BYTES = 1 << 16
 
 @dataclass(frozen=True)
 class RawBatch:
-    """Consecutive rows of one file. Time columns of text come from `dates.encode`."""
+    """Consecutive rows of one table. Time columns of text come from `dates.encode`."""
 
     frame: pl.DataFrame
     where: Locator
+    first: int = 0  # the number of its first row, in a table of several files
 
     def without_first(self, rows: int) -> "RawBatch":
         return RawBatch(self.frame.slice(rows), lambda row: self.where(row + rows))
+
+
+@dataclass(frozen=True)
+class Folders:
+    """The columns that the names of a table's folders supply."""
+
+    texts: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # one for each file
+    files: Sequence[str] = ()
+    bounds: np.ndarray | None = None  # of the files' rows, if there are several
+
+    def spanned_by(self, batch: RawBatch) -> tuple[slice, np.ndarray]:
+        """The files that a batch has rows of, and how many of each."""
+        if self.bounds is None:
+            return slice(0, 1), np.array([batch.frame.height])
+        sizes = np.diff(self.bounds.clip(batch.first, batch.first + batch.frame.height))
+        filled = np.flatnonzero(sizes)
+        files = slice(filled[0], filled[-1] + 1) if len(filled) else slice(0, 1)
+        return files, sizes[files]
 
 
 @dataclass(frozen=True)
@@ -33,7 +53,7 @@ class RawTable:
     batches: Callable[[int | None], Iterator[RawBatch]]  # of about so many rows, or all in one
     typed: bool  # written by a program that knew the types, so with no stray spaces or rows
     point_is_usual: bool  # whether 1.234 may be taken as a fraction without asking
-    partitions: Mapping[str, str | None] = field(default_factory=dict)  # columns in folder names
+    folders: Folders = Folders()
 
 
 @contextmanager

@@ -1,9 +1,8 @@
 """Sources that carry their types: Parquet, Arrow IPC, JSON Lines, and Polars queries."""
 
 import io
-import os
 import struct
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
@@ -16,6 +15,7 @@ from fastcv.io.dates import encode
 from fastcv.io.faults import Locator, frame_row
 from fastcv.io.inputs import ScannedTable
 from fastcv.io.options import Columns, Format
+from fastcv.io.parquet import ParquetFiles
 from fastcv.io.paths import File
 from fastcv.io.raw import RawBatch, RawTable, line_chunks
 
@@ -39,28 +39,21 @@ def count_rows(scan: pl.LazyFrame) -> int:
     return scan.select(pl.len()).collect().item()
 
 
-def count_parquet_rows(files: Sequence[File]) -> int:
-    """Of plain files, in one query."""
-    paths = [os.path.abspath(file.name) for file in files]
-    return count_rows(pl.scan_parquet(paths, glob=False, hive_partitioning=False))
+def open_parquet(files: ParquetFiles, columns: Columns) -> RawTable:
+    return _selected(files.name, files.schema, files.frames, columns, files.where)
 
 
 def open_scanned(
     scanner: Callable[[File], pl.LazyFrame], file: File, columns: Columns, format: Format
 ) -> RawTable:
-    first = scanner(file)
-    # A scan remembers its file's schema. But one of unpacked bytes would hold on to them all.
-    opened = first if file.is_plain() else None
-
     def pieces(rows: int | None) -> Iterator[pl.LazyFrame]:
-        # Slices skip what lies outside them, and unlike collect_batches they read nothing ahead.
-        scan = opened if opened is not None else scanner(file)
+        scan = scanner(file)  # anew each time, as one of unpacked bytes would hold on to them all
         if rows is None:
             yield scan
         else:
             yield from (scan.slice(start, rows) for start in range(0, count_rows(scan), rows))
 
-    return _table(file.name, first.collect_schema(), pieces, columns)
+    return _table(file.name, scanner(file).collect_schema(), pieces, columns)
 
 
 def open_scan(scan: ScannedTable, columns: Columns) -> RawTable:
@@ -155,13 +148,18 @@ def _table(
 
 
 def _selected(
-    source: str, schema: Mapping[str, pl.DataType], select: Select, columns: Columns
+    source: str,
+    schema: Mapping[str, pl.DataType],
+    select: Select,
+    columns: Columns,
+    where: Locator | None = None,
 ) -> RawTable:
     positions, dtypes = headers.match_columns(list(schema), columns, source), [*schema.values()]
     fields = [pl.nth(position).alias(name) for name, position in positions.items()]
     found = {name: dtypes[position] for name, position in positions.items()}
     frames = partial(select, fields)
-    table = _of_frames(found, frames, columns, lambda row: f"row {row + 1:,} of {source}")
+    where = where or (lambda row: f"row {row + 1:,} of {source}")
+    table = _of_frames(found, frames, columns, where)
     return replace(table, name=source, point_is_usual=True)
 
 
@@ -188,7 +186,7 @@ def _of_frames(
                     encode(frame[name]) if name in columns.times else frame[name].cast(pl.String)
                     for name in text
                 )
-            yield RawBatch(frame, partial(where_after, first))
+            yield RawBatch(frame, partial(where_after, first), first)
             first += frame.height
 
     plain = {**schema, **dict.fromkeys(text, pl.String())}

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from fastcv.jit import recycling
 from fastcv.jit.switches import DEBUG, LANES
 
 # As a float this is -1.5e231, and as an index far out of range. NaN would pass for a missing value.
 POISON = 0xEF
+_LINE = 8  # floats in a cache line
 
 
 def rounded_up(count: int, unit: int = LANES) -> int:
@@ -31,21 +33,24 @@ def address_of(array: np.ndarray) -> int:
 
 def empty(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     """A buffer that must be written before it is read."""
-    array = np.empty(shape, dtype)
+    array = np.empty(shape, dtype)  # which touches no memory
+    if array.nbytes >= recycling.SMALLEST:
+        array = recycling.borrow(array.nbytes).view(dtype).reshape(shape)
     if DEBUG:
         array.view(np.uint8).fill(POISON)
     return array
 
 
-def aligned(count: int, fill: float | None = None) -> np.ndarray:
-    """Floats that start on a cache line; or, if they are many, on a huge page.
+def zeros(count: int, dtype: Any = np.float64) -> np.ndarray:
+    array = empty(count, dtype)
+    array.fill(0)
+    return array
 
-    NumPy asks for huge pages from 4 MB up. Touching small ones costs as much as a model.
-    """
-    unit = 8 if count < 1 << 17 else 1 << 18
-    room = rounded_up(count, unit) + unit
-    array = np.zeros(room) if fill == 0 else empty(room)
-    first = -address_of(array) // 8 % unit
+
+def aligned(count: int, fill: float | None = None) -> np.ndarray:
+    """Floats that start on a cache line."""
+    array = np.zeros(count + _LINE) if fill == 0 else empty(count + _LINE)
+    first = -address_of(array) // 8 % _LINE
     array = array[first : first + count]
     if fill:
         array.fill(fill)

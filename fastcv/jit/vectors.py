@@ -103,6 +103,7 @@ for _operator, _sign in {operator.lt: "<", operator.le: "<=", operator.gt: ">"}.
     _define(_operator, mask, [vec, vec], lambda b, x, y, s=_sign: b.fcmp_ordered(s, x, y))
 _define(operator.eq, mask, [vec, vec], lambda b, x, y: b.fcmp_ordered("==", x, y))
 _define(operator.and_, mask, [mask, mask], ir.IRBuilder.and_)
+_define(operator.or_, mask, [mask, mask], ir.IRBuilder.or_)
 _define(abs, vec, [vec], lambda b, x: _llvm(b, "fabs", x))
 
 
@@ -128,6 +129,14 @@ def store(context: Any, builder: Any, pointer: Any, index: Any, value: Any) -> A
     place = _vector_at(context, builder, pointer, index)
     tag(builder, builder.store(value, place, align=8), "buffer")
     return context.get_dummy_value()
+
+
+@_primitive(types.none, _FLOATS, types.intp, vec)
+def store_whole(context: Any, builder: Any, pointer: Any, index: Any, value: Any) -> Any:
+    """`store_whole(p, i, v)`: the same as integers, which must be from 0 to 2**52."""
+    words, two_52 = ir.VectorType(_I64, LANES), _DOUBLES([2.0**52] * LANES)
+    bits = builder.xor(*(builder.bitcast(v, words) for v in (builder.fadd(value, two_52), two_52)))
+    return store(context, builder, pointer, index, builder.bitcast(bits, _DOUBLES))
 
 
 @_primitive(vec, _FLOATS, _INTS)
@@ -240,6 +249,20 @@ def least(builder: Any, value: Any) -> Any:
         other = _shuffle(builder, value, value, [i ^ span for i in range(LANES)])
         value = builder.select(builder.fcmp_ordered("<", other, value), other, value)
     return builder.extract_element(value, _I32(0))
+
+
+@_primitive(mask, vec, vec)
+def unlike(builder: Any, a: Any, b: Any) -> Mask:
+    """`unlike(a, b)`: the lanes whose bits differ. It serves for memory of any type."""
+    words = ir.VectorType(_I64, LANES)
+    return builder.icmp_unsigned("!=", builder.bitcast(a, words), builder.bitcast(b, words))
+
+
+@_primitive(types.boolean, mask)
+def any_lane(builder: Any, condition: Any) -> Any:
+    """`any_lane(mask)`: whether it sets any."""
+    bits = builder.bitcast(condition, ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 @_primitive(types.none, _FLOATS, types.intp)

@@ -8,6 +8,7 @@
 import numpy as np
 
 from fastcv.jit import Floats, Struct, inline
+from fastcv.jit.vectors import LANES, any_lane, load
 from fastcv.metrics.runs import Cells, model_total
 from fastcv.models.tiles import Series
 
@@ -64,7 +65,17 @@ def rounding_of(series: Series) -> float:
 
 
 @inline
+def _any_cell_is_rounding(cells: Cells, rounding: Rounding) -> bool:
+    for cell in range(0, cells.size, LANES):
+        if any_lane(load(rounding.absolute, cell) < cells.rounding * load(rounding.n, cell)):
+            return True
+    return False
+
+
+@inline
 def forgive_rounding(cells: Cells, rounding: Rounding) -> None:
+    if not _any_cell_is_rounding(cells, rounding):
+        return
     for model in range(cells.models):
         absolute = model_total(cells, rounding.absolute, model)
         if 0.0 < absolute < cells.rounding * model_total(cells, rounding.n, model):

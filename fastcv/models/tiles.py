@@ -7,7 +7,7 @@ that a forecast may read, and its targets are at `cutoff + lead`.
 import numpy as np
 
 from fastcv.jit import Floats, Ints, Struct, helper, inline, move_buffers
-from fastcv.jit.vectors import LANES, Vec, gather, load, prefetch, ramp, splat, store, total, where
+from fastcv.jit.vectors import LANES, Vec, any_lane, gather, load, prefetch, ramp, splat, store, total, where
 
 
 class Series(Struct):
@@ -105,6 +105,15 @@ def reciprocal(value: Vec) -> Vec:
     return where(abs(value) > 0.0, 1.0 / value, 0.0)
 
 
+@inline
+def _hold(near: NearValues, t: int, value: Vec, base: float) -> Vec:
+    inverse = 1.0 / value
+    store(near.y, t, value)
+    store(near.shifted, t, value - base)
+    store(near.reciprocal, t, inverse)
+    return inverse
+
+
 @helper
 def load_tile(tile: Tile, begin: int, beyond: int) -> None:
     """Move to the tile at `begin`, with the values up to `beyond` periods after it at hand."""
@@ -121,12 +130,16 @@ def load_tile(tile: Tile, begin: int, beyond: int) -> None:
     while t < stop:
         near.y[t] = y[t]
         t += 1
-    zeros = splat(0.0)
-    for t in range(begin, tail + 1, LANES):
+    t, inverses = begin, splat(0.0)
+    while t < tail:
         prefetch(y, t + 320)  # about the next series, while this one is worked on
-        value = load(y if t < tail else near.y, t)
-        store(near.y, t, value)
-        store(near.shifted, t, value - base)
-        store(near.reciprocal, t, reciprocal(value))
-        zeros += where(value == 0.0, 1.0, 0.0)
-    near.has_zeros = total(zeros) > 0.0
+        inverses, t = inverses + _hold(near, t, load(y, t), base), t + LANES
+    last = load(near.y, tail)
+    _hold(near, tail, last, base)
+    store(near.reciprocal, tail, reciprocal(last))
+    near.has_zeros = any_lane(last == 0.0)
+    if not abs(total(inverses)) < np.inf:  # some value is 0 or missing
+        for t in range(begin, tail, LANES):
+            value = load(near.y, t)
+            store(near.reciprocal, t, where(abs(value) > 0.0, load(near.reciprocal, t), 0.0))
+            near.has_zeros |= any_lane(value == 0.0)

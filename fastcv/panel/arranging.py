@@ -1,12 +1,12 @@
 """Rows to a block, on a given calendar. Rows that are already in place are not copied."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from fastcv.calendar import Calendar, grid
 from fastcv.columns.grouping import Grouping, bounds_of
+from fastcv.jit import buffers
 from fastcv.panel import duplicates, frequency, slots
 from fastcv.panel.block import Block
 from fastcv.panel.extents import find_extents, share_rows
@@ -21,19 +21,23 @@ def on_grid(ticked: TickedRows, policy: Policy, runtime: Runtime) -> Block | Non
     """A slot for each period. None if any row is off its series' grid."""
     rows, calendar = ticked.rows, ticked.calendar
     shares = share_rows(rows, ticked.ticks, calendar.step, runtime)
-    extents = find_extents(shares, rows.grouping.count, runtime)
-    first, last = extents.first, extents.last
+    extents = find_extents(shares, rows.grouping, runtime)
+    first, last, first_rows = extents.first, extents.last, _first_rows(rows.grouping)
+    in_place = extents.even and first_rows is not None
     if policy.gaps == "zero":
         end = ticked.tick_of(frequency.last_stamp(rows, policy))
         last = np.maximum(last, end + calendar.daylight)
-    length = ((last - first).view(np.uint64) // calendar.step + 1).clip(max=2**62).view(np.int64)
-    first_rows = _first_rows(rows.grouping)
-    if extents.even and first_rows is not None and (length == extents.rows).all():
+    if in_place and policy.gaps != "zero":
+        length = extents.rows
+    else:
+        spans = (last - first).view(np.uint64) // calendar.step
+        length = (spans + 1).clip(max=2**62).view(np.int64)
+    if in_place and first_rows is not None and np.array_equal(length, extents.rows):
         block = block_of(rows, rows.values, first_rows, length, calendar)
         return replace(block, first=first, rules=ticked.rules)
     check_inflation(rows, calendar, length, extents.rows)
     bounds, zero = bounds_of(length), policy.gaps == "zero"
-    if first_rows is None or rows.grouping.count < len(shares):
+    if first_rows is None:
         filled = slots.fill_slots(shares, first, bounds, zero, runtime)
     else:
         together = slots.SeriesRows(first=first_rows, count=extents.rows)
@@ -54,13 +58,10 @@ def on_grid(ticked: TickedRows, policy: Policy, runtime: Runtime) -> Block | Non
 
 def _first_rows(grouping: Grouping) -> np.ndarray | None:
     """Each series' first row, if its rows are all together."""
-    if grouping.bounds is None:
+    if grouping.bounds is None or not grouping.is_together:
         return None
-    opens = np.flatnonzero(np.diff(grouping.series, prepend=-1))
-    if len(opens) > grouping.count:
-        return None
-    start = np.empty(grouping.count, np.int64)
-    start[grouping.series[opens]] = grouping.bounds[opens]
+    start = buffers.empty(grouping.count, np.int64)
+    start[grouping.series] = grouping.bounds[:-1]
     return start
 
 
@@ -89,7 +90,7 @@ def consecutive(rows: Rows, calendar: Calendar | None, policy: Policy, runtime: 
 def block_of(
     rows: Rows, values: np.ndarray, start: np.ndarray, length: np.ndarray, calendar: Calendar | None
 ) -> Block:
-    uncounted = np.zeros_like(start)  # until it is inspected
+    uncounted = np.zeros(len(start), np.int64)  # until it is inspected
     return Block(
         keys=rows.grouping.keys,
         time=rows.times.name,
@@ -108,16 +109,6 @@ def block_of(
 
 def inspected(block: Block, runtime: Runtime) -> Block:
     """Trim the series, and count what is missing inside them."""
-    cuts = runtime.balanced_slices(bounds_of(block.length))
-    pieces = runtime.each(lambda series: block[series].trimmed(), cuts)
-    if len(pieces) == 1:
-        block = pieces[0]
-    else:
-        joined: dict[str, Any] = {
-            name: np.concatenate([getattr(piece, name) for piece in pieces])
-            for name in ("start", "length", "missing", "infinite", "first")
-            if getattr(block, name) is not None
-        }
-        block = replace(block, **joined)
+    block = block.trimmed(runtime=runtime)
     runtime.notices.add("missing_periods", block.missing.sum(), "missing period", "inside series")
     return block

@@ -12,11 +12,12 @@ import polars as pl
 from fastcv.calendar import Calendar, grid
 from fastcv.calendar.zones import localized
 from fastcv.columns.arrays import take
-from fastcv.columns.grouping import ranges
+from fastcv.columns.grouping import bounds_of, ranges
 from fastcv.io.frames import stated_times
 from fastcv.io.options import Format
 from fastcv.jit import Kernel, buffers
 from fastcv.panel import scanning
+from fastcv.runtime import Runtime
 
 NO_MATCH = -2
 
@@ -60,24 +61,33 @@ class Block:
     def key_columns(self, series: np.ndarray) -> list[pl.Series]:
         return [take(column, series) for column in self.keys]
 
-    def trimmed(self, skip: np.ndarray | int = 0) -> Block:
+    def trimmed(self, skip: np.ndarray | None = None, runtime: Runtime | None = None) -> Block:
         """Without each series' first `skip` periods, and then from first to last observed value."""
-        start, length = self.start + skip, self.length - skip
-        block = replace(self, start=start, length=length, missing=0 * start, infinite=0 * start)
-        scanning.inspect(block._arrays())
-        if self.first is None or self.calendar is None:
-            return block
-        return replace(block, first=self.first + (start - self.start) * self.calendar.step)
+        names = ["start", "length", "missing", "infinite", *["first"] * (self.first is not None)]
+        found: dict[str, Any] = dict(
+            zip(names, buffers.empty((len(names), len(self)), np.int64), strict=True)
+        )
+        block, step = replace(self, **found), self.calendar.step if self.calendar else 0
+
+        def trim(series: slice) -> None:
+            job = scanning.Trimming(begin=series.start, end=series.stop, skip=skip, step=step)
+            scanning.inspect(self._arrays(), block._arrays(), job)
+
+        if runtime is None:
+            trim(slice(0, len(self)))
+        else:
+            runtime.each(trim, runtime.balanced_slices(bounds_of(self.length)))
+        return block
 
     def _arrays(self) -> scanning.BlockArrays:
         return scanning.BlockArrays(
-            series=len(self),
             values=self.values,
             stamps=self.stamps,
             start=self.start,
             length=self.length,
             missing=self.missing,
             infinite=self.infinite,
+            first=self.first,
         )
 
     def nth_observed(self, series: np.ndarray, n: np.ndarray | int) -> np.ndarray:

@@ -5,13 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fastcv.columns.grouping import Grouping
 from fastcv.jit import Floats, Ints, Ints32, Struct, buffers, helper, kernel
 from fastcv.panel.rows import Rows
 from fastcv.runtime import Runtime
-
-# What is kept for each series lies together, so that a row in no order misses the cache once.
-LOWEST_TICK, HIGHEST_TICK, ROW_COUNT = range(3)
-EXTENT_WORDS = 3
 
 
 class RowShare(Struct):
@@ -57,32 +54,35 @@ class Extents:
 
 
 class ExtentSearch(Struct):
-    extents: Ints
+    first: Ints
+    last: Ints
+    rows: Ints
+    stride: int  # from one series' entries to the next's
+    meets_once: bool  # each series, so that its entries need no first values
     uneven: bool
 
 
-def find_extents(shares: list[RowShare], series: int, runtime: Runtime) -> Extents:
+def find_extents(shares: list[RowShare], grouping: Grouping, runtime: Runtime) -> Extents:
+    first, last, rows = buffers.empty((3, grouping.count), np.int64)
+
     def search(share: RowShare) -> ExtentSearch:
-        extents = buffers.empty((series, EXTENT_WORDS), np.int64)
-        extents[:, LOWEST_TICK], extents[:, HIGHEST_TICK] = 2**63 - 1, -(2**63)
-        extents[:, ROW_COUNT] = 0
-        survey(share, found := ExtentSearch(extents=extents))
+        if grouping.is_together:
+            found = ExtentSearch(first=first, last=last, rows=rows, stride=1, meets_once=True)
+        else:  # a series' entries lie together, so that a row in no order misses the cache once
+            own = buffers.empty(3 * grouping.count, np.int64)
+            own[0::3], own[1::3], own[2::3] = 2**63 - 1, -(2**63), 0
+            found = ExtentSearch(first=own, last=own[1:], rows=own[2:], stride=3)
+        survey(share, found)
         return found
 
     searches = runtime.each(search, shares)
-
-    def merged(field: int, combine: np.ufunc) -> np.ndarray:
-        result = searches[0].extents[:, field].copy()
+    if not grouping.is_together:
+        first[:], last[:], rows[:] = searches[0].first.reshape(-1, 3).T
         for found in searches[1:]:
-            combine(result, found.extents[:, field], out=result)
-        return result
-
-    return Extents(
-        first=merged(LOWEST_TICK, np.minimum),
-        last=merged(HIGHEST_TICK, np.maximum),
-        rows=merged(ROW_COUNT, np.add),
-        even=not any(found.uneven for found in searches),
-    )
+            np.minimum(first, found.first[::3], out=first)
+            np.maximum(last, found.last[::3], out=last)
+            rows += found.rows[::3]
+    return Extents(first, last, rows, even=not any(found.uneven for found in searches))
 
 
 @kernel
@@ -95,23 +95,23 @@ def survey(rows: RowShare, found: ExtentSearch) -> None:
 
 @helper
 def _survey(rows: RowShare, ticks: Any, found: ExtentSearch) -> None:
-    step, bounds, series, extents = rows.step, rows.bounds, rows.series, found.extents
+    step, bounds, series = rows.step, rows.bounds, rows.series
     uneven = not bounds
     for run in range(rows.begin, rows.end):
         first, stop = (bounds[run], bounds[run + 1]) if bounds else (run, run + 1)
-        low, high = np.int64(ticks[first]), np.int64(ticks[stop - 1])
+        low, high, count = np.int64(ticks[first]), np.int64(ticks[stop - 1]), stop - first
         if bounds:
-            breaks = 0
+            breaks, falls = 0, False
             for row in range(first + 1, stop):
                 breaks |= ticks[row] - ticks[row - 1] - step
-            if breaks:
+                falls |= ticks[row] < ticks[row - 1]
+            if falls:
                 for row in range(first, stop):
                     low, high = min(low, ticks[row]), max(high, ticks[row])
-            continues = run > 0 and series[run] == series[run - 1]
-            if breaks or (continues and ticks[first] - ticks[first - 1] != step):
-                uneven = True
-        extent = extents + EXTENT_WORDS * series[run]
-        extent[LOWEST_TICK] = min(extent[LOWEST_TICK], low)
-        extent[HIGHEST_TICK] = max(extent[HIGHEST_TICK], high)
-        extent[ROW_COUNT] += stop - first
+            uneven |= falls or breaks != 0
+        own = found.stride * series[run]
+        if not found.meets_once:
+            low, high = min(found.first[own], low), max(found.last[own], high)
+            count += found.rows[own]
+        found.first[own], found.last[own], found.rows[own] = low, high, count
     found.uneven = uneven

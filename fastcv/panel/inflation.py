@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid
+from fastcv.columns.arrays import extremes
 from fastcv.columns.grouping import Grouping, edges_of
 from fastcv.errors import FastcvError
 from fastcv.io.batches import batch_rows
@@ -63,7 +64,9 @@ def _stretched(
     )
 
 
-def edges_by_slots(rows: Rows, calendar: Calendar | None, policy: Policy, limit: int) -> list[int]:
+def edges_by_slots(
+    rows: Rows, calendar: Calendar | None, policy: Policy, limit: int, runtime: Runtime
+) -> list[int]:
     """Ranges of series that each have at most `limit` slots."""
     count = rows.grouping.count
     if calendar is None or (policy.gaps == "ignore" and policy.periods is None):
@@ -76,9 +79,10 @@ def edges_by_slots(rows: Rows, calendar: Calendar | None, policy: Policy, limit:
         return (high.astype(float) - low) / calendar.step + 1
 
     stamps = grid.integers(rows.times)
-    if count * slots(stamps.min(keepdims=True), stamps.max(keepdims=True))[0] <= limit:
+    earliest, latest = ends = extremes(stamps, runtime)
+    if count * slots(ends[:1], ends[1:])[0] <= limit:
         return [0, count]
-    first, last = np.full(count, stamps.max()), np.full(count, stamps.min())
+    first, last = np.full(count, latest), np.full(count, earliest)
     np.minimum.at(first, series := rows.grouping.of_rows(), stamps)
     np.maximum.at(last, series, stamps)
     return edges_of(slots(first, last), limit)
@@ -89,7 +93,8 @@ def cut_by_slots(
 ) -> Iterator[Rows]:
     """Ranges of series whose slots take no more memory than a batch."""
     count = rows.grouping.count
-    edges = edges_by_slots(rows, calendar, policy, SLOTS_A_ROW * batch_rows(ROW_CELLS, runtime))
+    limit = SLOTS_A_ROW * batch_rows(ROW_CELLS, runtime)
+    edges = edges_by_slots(rows, calendar, policy, limit, runtime)
     if edges == [0, count]:
         yield rows
         return

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from fastcv.calendar import grid
 from fastcv.errors import FastcvError
 from fastcv.io.batches import Batches, may_stream, read_within, whole_rows
 from fastcv.io.frames import Table, read_table
@@ -65,10 +64,7 @@ def _load_in_budget(source: Any, reading: Reading, runtime: Runtime) -> Block | 
 def _arrange_in_budget(rows: Rows, policy: Policy, runtime: Runtime) -> Block | StoredBlocks:
     """The rows fit in memory, but with their gaps filled they may not."""
     rows, limit = in_stated_zone(rows, policy), SLOTS_A_ROW * whole_rows(ROW_CELLS, runtime)
-    timeline = Timeline.of(rows, runtime)
-    calendar, policy = settle_time(rows, timeline, policy, runtime)
-    earliest, latest = grid.integers(timeline.ends()).tolist()
-    surely_fits = (latest - earliest + 1) * rows.grouping.count <= limit
-    if surely_fits or edges_by_slots(rows, calendar, policy, limit) == [0, rows.grouping.count]:
+    calendar, policy = settle_time(rows, Timeline.of(rows, runtime), policy, runtime)
+    if edges_by_slots(rows, calendar, policy, limit, runtime) == [0, rows.grouping.count]:
         return arrange(rows, calendar, policy, runtime)
     return store_blocks(lambda: [rows], rows.grouping.keys, calendar, policy, runtime)

@@ -95,7 +95,7 @@ class Panel:
         format = Format(date_format, decimal, encoding, sheet, storage_options)
         policy = Policy(freq, gaps, duplicates, resample, listed_stamps(calendar), timezone)
         reading = Reading(id, policy=policy, format=format, wide=wide, period=period)
-        runtime = Runtime(threads, progress, memory)
+        runtime = Runtime.for_call(threads, progress, memory)
         self._load(source, reading.with_columns(time, value), runtime, attributes)
         format.refuse_unused()
         runtime.notices.warn()

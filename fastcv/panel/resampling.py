@@ -54,7 +54,7 @@ class Gathering(Struct):
 
 def resampled(rows: Rows, periods: Periods, policy: Policy, runtime: Runtime) -> Block:
     shares = share_rows(rows, grid.integers(rows.times), 1, runtime)
-    extents = find_extents(shares, rows.grouping.count, runtime)
+    extents = find_extents(shares, rows.grouping, runtime)
     first = (periods.edges.searchsorted(extents.first, side="right") - 1).clip(0)
     stop = periods.edges.searchsorted(extents.last, side="right").clip(max=len(periods))
     zero = policy.gaps == "zero"

@@ -4,19 +4,28 @@ import numpy as np
 
 from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.jit.switches import LANES
-from fastcv.jit.vectors import load, present, splat, total, where
+from fastcv.jit.vectors import load, prefetch, present, splat, total, where
 
 
 class BlockArrays(Struct):
     """The fields of a `Block` that have these names."""
 
-    series: int  # how many
     values: Floats
     stamps: Ints
     start: Ints
     length: Ints
     missing: Ints
     infinite: Ints
+    first: Ints
+
+
+class Trimming(Struct):
+    """Of the series from `begin` to `end`."""
+
+    begin: int
+    end: int
+    skip: Ints
+    step: int  # ticks a period
 
 
 class Queries(Struct):
@@ -29,27 +38,28 @@ class Queries(Struct):
 
 
 @kernel
-def inspect(block: BlockArrays) -> None:
+def inspect(block: BlockArrays, trimmed: BlockArrays, job: Trimming) -> None:
     """Trim each series to its observed ends, and count what is missing or infinite in between."""
-    for series in range(block.series):
-        y, length = block.values + block.start[series], block.length[series]
-        while length and y[0] != y[0]:
-            y, length = y + 1, length - 1
-            block.start[series] += 1
-        while length and y[length - 1] != y[length - 1]:
-            length -= 1
-        observed = infinities = splat(0.0)
-        done = length - length % LANES
-        for t in range(0, done, LANES):
+    for series in range(job.begin, job.end):
+        y, stop = block.values + block.start[series], block.length[series]
+        skipped = min(job.skip[series], stop) if job.skip else 0
+        while skipped < stop and y[skipped] != y[skipped]:
+            skipped += 1
+        while skipped < stop and y[stop - 1] != y[stop - 1]:
+            stop -= 1
+        t, observed, infinities = skipped, splat(0.0), splat(0.0)
+        while t + LANES <= stop:
+            prefetch(y, t + 256)
             observed += present(load(y, t))
             infinities += where(abs(load(y, t)) == np.inf, 1.0, 0.0)
-        missing, infinite = done - np.int64(total(observed)), np.int64(total(infinities))
-        while done < length:
-            missing += y[done] != y[done]
-            infinite += abs(y[done]) == np.inf
-            done += 1
-        block.length[series] = length
-        block.missing[series], block.infinite[series] = missing, infinite
+            t += LANES
+        missing, infinite = t - skipped - np.int64(total(observed)), np.int64(total(infinities))
+        while t < stop:
+            missing, infinite, t = missing + (y[t] != y[t]), infinite + (abs(y[t]) == np.inf), t + 1
+        trimmed.start[series], trimmed.length[series] = block.start[series] + skipped, stop - skipped
+        trimmed.missing[series], trimmed.infinite[series] = missing, infinite
+        if block.first:
+            trimmed.first[series] = block.first[series] + skipped * job.step
 
 
 @kernel

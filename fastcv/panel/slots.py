@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastcv.jit import Floats, Ints, Struct, buffers, helper, inline, kernel
+from fastcv.jit.vectors import prefetch
 from fastcv.panel.extents import RowShare
 from fastcv.runtime import Runtime
 
@@ -12,6 +13,7 @@ ABSENT = 0x7FF8_0000_FA57_0001  # the bits of the NaN that marks a slot no row h
 
 FIRST_TICK, FIRST_SLOT = range(2)  # together, so that a row in no order misses the cache once
 ANCHOR_WORDS = 2
+_AHEAD = 32  # rows
 
 
 class Slots(Struct):
@@ -157,9 +159,14 @@ def _lay_out(rows: RowShare, ticks: Any, where: SeriesRows, span: SlotSpans, slo
 
 
 @inline
+def _position(elapsed: int, step: int, inverse: float) -> Any:
+    return elapsed if step == 1 else np.int64(elapsed * inverse + 0.5)
+
+
+@inline
 def _place(placed: Floats, elapsed: int, step: int, inverse: float, value: float) -> int:
     """Write a value so many ticks after its series' first. 1 if no slot is there, and else 0."""
-    position = elapsed if step == 1 else np.int64(elapsed * inverse + 0.5)
+    position = _position(elapsed, step, inverse)
     if position * step != elapsed:
         return 1
     placed[position] = value
@@ -183,6 +190,10 @@ def _scatter(rows: RowShare, ticks: Any, slots: Slots) -> None:
         anchor = anchors + ANCHOR_WORDS * series[run]
         first_tick, first_slot = anchor[FIRST_TICK], anchor[FIRST_SLOT]
         row, stop = (bounds[run], bounds[run + 1]) if bounds else (run, run + 1)
+        if not bounds and run + _AHEAD < rows.end:  # each row's slot is far from the last one's
+            later = anchors + ANCHOR_WORDS * series[run + _AHEAD]
+            elapsed = ticks[run + _AHEAD] - later[FIRST_TICK]
+            prefetch(placed, later[FIRST_SLOT] + _position(elapsed, step, inverse))
         while row < stop:
             off_grid += _place(
                 placed + first_slot, ticks[row] - first_tick, step, inverse, values[row]

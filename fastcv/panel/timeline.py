@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar, grid
+from fastcv.columns.arrays import extremes
 from fastcv.columns.distinct import distinct_values
 from fastcv.errors import FastcvError
 from fastcv.panel import frequency
@@ -37,14 +38,8 @@ class Timeline:
         def as_stamps(whole: np.ndarray) -> pl.Series:
             return pl.Series(rows.times.name, whole).cast(rows.times.dtype)
 
-        def ends() -> pl.Series:
-            whole = grid.integers(rows.times)
-            cuts = runtime.slices(len(whole))
-            found = np.array(runtime.each(lambda cut: (whole[cut].min(), whole[cut].max()), cuts))
-            return as_stamps(np.array([found.min(), found.max()]))
-
         return cls(
-            ends,
+            lambda: as_stamps(extremes(grid.integers(rows.times), runtime)),
             lambda: as_stamps(distinct_values(grid.integers(rows.times), runtime)),
             rows.__len__,
         )

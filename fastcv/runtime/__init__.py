@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.errors import check_count
+from fastcv.jit import recycling
 from fastcv.notices import Notices
 from fastcv.runtime.forking import check_usable
 from fastcv.runtime.memory import bytes_of, check_fits, room_for_data
@@ -23,6 +24,8 @@ R = TypeVar("R")
 
 SLICE_ROWS = 250_000  # fewer rows than this are not worth a thread
 _TASK_BYTES = 64e6  # a task's result, and the working space that made it
+_TASKS_IN_ROOM = 12  # at least; half of the room is for those that run, or wait to be taken
+_SPARE_SHARE = 1 / 8  # of the room, for buffers that wait to be used again
 
 
 class Runtime:
@@ -40,6 +43,18 @@ class Runtime:
         self.progress = progress
         self.memory = None if memory is None else bytes_of(memory)  # as stated
         self._bar: Any = None
+
+    @classmethod
+    def for_call(cls, threads: int | None, progress: bool, memory: float | str | None) -> "Runtime":
+        """For a user's call, whose budget is that of the whole process."""
+        runtime = cls(threads, progress, memory)
+        recycling.keep_at_most(runtime.room * _SPARE_SHARE)
+        return runtime
+
+    @property
+    def task_bytes(self) -> float:
+        """The most that one task should allocate, whatever the number of threads."""
+        return min(max(self.room / _TASKS_IN_ROOM, 1e6), _TASK_BYTES)
 
     @functools.cached_property
     def room(self) -> float:
@@ -64,7 +79,7 @@ class Runtime:
         if inline:
             yield from map(work, tasks)
             return
-        ahead = min(2 * self.threads, max(int(self.room / 2 / _TASK_BYTES), 1))
+        ahead = min(2 * self.threads, max(int(self.room / 2 / self.task_bytes) - 1, 1))
         yield from in_order(work, tasks, self.threads, ahead)
 
     @contextlib.contextmanager

@@ -265,5 +265,6 @@ def test_law_3_nothing_else_changes_a_bit_of_a_series_result(case, monkeypatch):
     shuffled = case.data.sample(fraction=1, shuffle=True, seed=1).drop_nulls()
     alone = pl.concat(run(part) for part in case.data.partition_by("unique_id"))
     monkeypatch.setattr(scheduling, "SMALLEST_BLOCK", 1)
+    monkeypatch.setattr(scheduling, "SET_UP", 0)
     for other in (run(shuffled), run(shuffled.to_arrow()), alone, run(case.data, threads=3)):
         assert_frame_equal(whole, other, check_exact=True)

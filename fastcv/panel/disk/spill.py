@@ -104,7 +104,7 @@ class Spill:
                 slices.append((batch, int(bounds[0]), int(bounds[-1])))
                 series.append(self._places.take(numbers) - np.int32(low))
                 sizes.append(np.diff(bounds))
-        grouping = Grouping(keys, np.concatenate(series), bounds_of(np.concatenate(sizes)))
+        grouping = Grouping.of_runs(keys, np.concatenate(series), bounds_of(np.concatenate(sizes)))
         return grouping, self._frame(slices)
 
     def sample(self, chosen: np.ndarray) -> tuple[Grouping, pl.DataFrame]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastcv.errors import FastcvError
+from fastcv.jit import buffers
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Store:
 
     def joined(self, slices: Sequence[tuple[Stored, int, int]], dtype: np.dtype) -> np.ndarray:
         """Slices of arrays, each given by its start and stop, in one array."""
-        array = np.empty(sum(stop - start for _, start, stop in slices), dtype)
+        array = buffers.empty(sum(stop - start for _, start, stop in slices), dtype)
         free = _bytes(array)
         with self._lock:
             for stored, start, stop in slices:
