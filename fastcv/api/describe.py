@@ -1,5 +1,6 @@
 """`describe`: how well each model fits the whole series."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Unpack
 
@@ -9,10 +10,11 @@ import polars as pl
 from fastcv.api import arguments
 from fastcv.api.fitting_plan import FittingPlan
 from fastcv.backends import Options, open_backend
+from fastcv.columns.arrays import take
+from fastcv.columns.stretches import bounds_of
 from fastcv.engine import result_columns
-from fastcv.engine.forecasting import fitted_values
-from fastcv.engine.residuals import ResidualStatistics, information_criteria, residual_statistics
-from fastcv.engine.traversal import OK, TOO_SHORT
+from fastcv.engine.ljung_box import ljung_box_p
+from fastcv.engine.residuals import ResidualStatistics, fit_and_summarise, information_criteria
 from fastcv.errors import check_choice
 from fastcv.models import Model, Models
 from fastcv.notices import Notices
@@ -47,27 +49,28 @@ class Description(FittingPlan):
 
     columns: ClassVar = ("model", "spec", "n", *_NUMBERS, "status")
 
+    @property
+    def row_bytes(self) -> int:
+        return 8 * (len(self.models) + 1)  # standardised residuals
+
     def rows(self, block: Block, notices: Notices) -> pl.DataFrame:
         everyone = list(dict.fromkeys([*self.models, *(m.sigma2_from() for m in self.models)]))
-        fit, found = fitted_values(block, everyone)
+        bounds = bounds_of(block.length)
+        residuals, found, status = fit_and_summarise(block, everyone, bounds)
         estimates = dict(zip(everyone, found, strict=True))
         numbers, specs = [], []
-        for number, model in enumerate(self.models):
-            absorbed = model.absorbed(estimates[model])
-            residuals = residual_statistics(fit, number, model.season, absorbed)
-            numbers.append(self._numbers(model, residuals, estimates))
-            spec = model.specs(estimates[model])
-            spec = [spec] * len(block) if isinstance(spec, str) else spec
-            specs.append(pl.Series("spec", spec, pl.String))
+        for model, own in zip(self.models, residuals, strict=False):
+            p_value = ljung_box_p(own, bounds, model.season, model.absorbed(estimates[model]))
+            numbers.append({**self._numbers(model, own, estimates), "ljung_box_p": p_value})
+            specs.append(_specs(model.specs(estimates[model]), len(block)))
         columns = {name: np.column_stack([row[name] for row in numbers]) for name in numbers[0]}
-        status = fit.status[:, : len(self.models)]
-        status[(columns["n"] == 0) & (status == OK)] = TOO_SHORT
+        status = status[:, : len(self.models)]
         result_columns.note_unscored(status, notices)
         by_series = np.arange(status.size).reshape(len(self.models), -1).T.ravel()
         return pl.DataFrame(
             [
                 *result_columns.each_model(self.names, block.keys.get_columns(), len(block)),
-                pl.concat(specs).gather(by_series),
+                take(pl.concat(specs), by_series),
                 result_columns.integers("n", columns["n"]),
                 *(result_columns.numbers(name, columns[name]) for name in _NUMBERS),
                 result_columns.statuses(status),
@@ -77,8 +80,6 @@ class Description(FittingPlan):
     def _numbers(
         self, model: Model, residuals: ResidualStatistics, estimates: dict[Model, Any]
     ) -> dict[str, np.ndarray]:
-        from scipy.special import chdtrc
-
         n = residuals.n
         log_lik = residuals.log_lik if model.has_likelihood else np.full(len(n), np.nan)
         criteria = information_criteria(log_lik, n, model.parameters(estimates[model]))
@@ -92,5 +93,10 @@ class Description(FittingPlan):
             "log_lik": log_lik,
             **criteria,
             "r2": residuals.r2,
-            "ljung_box_p": chdtrc(residuals.freedom, residuals.ljung_box),
         }
+
+
+def _specs(specs: Sequence[str | None] | str, series: int) -> pl.Series:
+    if isinstance(specs, str):
+        return pl.Series("spec", [specs]).new_from_index(0, series)
+    return pl.Series("spec", specs, pl.String)

@@ -12,6 +12,7 @@ from fastcv.api import arguments
 from fastcv.api.benchmarks import expanded
 from fastcv.backends import Backend, Options, open_backend
 from fastcv.columns.lookup import series_numbers
+from fastcv.columns.stretches import owners
 from fastcv.engine import result_columns, scheduling
 from fastcv.engine.cutoffs import cutoff_bytes, most_targets, scheme_cutoffs
 from fastcv.engine.date_range import DateRange
@@ -154,7 +155,7 @@ class Prediction(Plan):
         cutoffs = scheme_cutoffs(self.scheme, block)
         quantiles = [0.5 + sign * level / 200 for level in self.levels for sign in (-1, 1)]
         found = predict_block(block, cutoffs, self.models, quantiles=quantiles, chosen=chosen)
-        series = np.repeat(np.arange(len(block)), np.diff(found.bounds))
+        series = owners(np.diff(found.bounds))
         columns = self._key_columns(block, series, found)
         if chosen is None:
             result_columns.note_unscored(found.status, notices)

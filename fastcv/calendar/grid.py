@@ -125,11 +125,11 @@ class Calendar:
         if self.clock != "month":
             return None
         days, place = _distinct_days(self.wall_clock(stamps), self.day)
-        hits = {rule: months.day_in(months.month_of(days), rule) == days for rule in self.rules}
-        seen = np.zeros(len(days), bool)
+        seen, month = np.zeros(len(days), bool), months.month_of(days)
         seen[place] = True
-        if hits[self.rules[0]][seen].all():
+        if (months.day_in(month, self.rules[0]) == days)[seen].all():
             return None
+        hits = {rule: months.day_in(month, rule) == days for rule in self.rules}
         rules, owner = [rule for rule in self.rules if hits[rule][seen].any()], series()
         votes = [np.bincount(owner, hits[rule][place]) for rule in rules]
         return np.array(rules, np.int8)[np.argmax(votes, axis=0)]

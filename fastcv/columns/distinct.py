@@ -127,7 +127,7 @@ def insert(table: ValueTable, keys: ValueRows, meanings: ValueRows) -> None:
 
 @inline
 def _repeats(rows: ValueRows, values: Any, row: int, lag: int) -> bool:
-    """Whether the next `_RUN` rows are as those `lag` before. Series mostly have the same stamps."""
+    """Whether the next `_RUN` rows are as those `lag` before, as in series of the same dates."""
     if lag > row or row + _RUN > rows.count:
         return False
     own, earlier = view(values + row, np.uint8), view(values + (row - lag), np.uint8)

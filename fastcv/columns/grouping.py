@@ -10,10 +10,10 @@ from fastcv.columns.arrays import look_up_codes
 from fastcv.columns.hashing import encode_rows
 from fastcv.columns.keys import KeyColumn
 from fastcv.columns.ranking import rank_keys
-from fastcv.columns.runs import chosen_runs, run_order, run_starts
+from fastcv.columns.runs import chosen_runs, run_order, run_starts, series_bounds
+from fastcv.columns.stretches import ranges
 from fastcv.jit import buffers
 from fastcv.runtime import Runtime
-
 
 
 @dataclass(frozen=True)
@@ -54,20 +54,23 @@ class Grouping:
         sizes = self.bounds[runs + 1] - self.bounds[runs]
         return ranges(self.bounds[runs], sizes), np.repeat(self.series[runs], sizes)
 
-    def gathered(self, numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray | None]:
+    def gathered(
+        self, numbers: np.ndarray | None = None, count: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         """Bounds of each series' rows, and the order that puts them there (None if they are).
 
         `numbers` renumbers the series from 0 to `count`, and leaves out those it makes negative.
         """
-        series = numbers.astype(np.int32).take(self.series)
-        sizes = None if self.bounds is None else np.diff(self.bounds)
-        bounds = _bounds_by_series(series, sizes, count)
-        if series[0] >= 0 and (series[1:] >= series[:-1]).all():
+        series, count = self.series, self.count if count is None else count
+        if numbers is not None:
+            series = numbers.astype(np.int32).take(series)
+        bounds, in_order = series_bounds(series, self.bounds, count)
+        if in_order:
             return bounds, None
-        if self.bounds is None or sizes is None:
+        if self.bounds is None:
             return bounds, run_order(series, bounds)
-        runs = run_order(series, _bounds_by_series(series, None, count))
-        return bounds, ranges(self.bounds[runs], sizes[runs])
+        runs = run_order(series, series_bounds(series, None, count)[0])
+        return bounds, ranges(self.bounds[runs], np.diff(self.bounds)[runs])
 
     def series_of(self, row: int) -> int:
         run = row if self.bounds is None else np.searchsorted(self.bounds, row, side="right") - 1
@@ -82,32 +85,6 @@ def name_of(keys: pl.DataFrame, series: int) -> str:
     if not keys.width:
         return "the series"
     return "series " + ", ".join(f"{k}={v!r}" for k, v in keys.row(int(series), named=True).items())
-
-
-def ranges(starts: np.ndarray | int, sizes: np.ndarray) -> np.ndarray:
-    """start, start + 1, ... for each start and size, in one array."""
-    ends = np.cumsum(sizes)
-    return np.repeat(starts - (ends - sizes), sizes) + np.arange(ends[-1] if len(ends) else 0)
-
-
-def bounds_of(sizes: np.ndarray) -> np.ndarray:
-    bounds = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=bounds[1:])
-    return bounds
-
-
-def _bounds_by_series(series: np.ndarray, sizes: np.ndarray | None, count: int) -> np.ndarray:
-    """Where each series would lie if its runs were together. Series -1 is left out."""
-    return bounds_of(np.bincount(series + 1, sizes, count + 1)[1:].astype(np.int64))
-
-
-def edges_of(sizes: np.ndarray, limit: float) -> list[int]:
-    """Cut series into ranges of at most `limit` in size. A larger series stands alone."""
-    ends, edges = np.cumsum(sizes, dtype=float), [0]
-    while (start := edges[-1]) < len(sizes):
-        reach = ends[start] - sizes[start] + limit
-        edges.append(max(int(ends.searchsorted(reach, side="right")), start + 1))
-    return edges
 
 
 def group_rows(ids: dict[str, Any], rows: int, runtime: Runtime) -> Grouping:

@@ -51,7 +51,9 @@ def encode_rows(columns: list[KeyColumn], rows: slice, codes: np.ndarray) -> np.
     for number, column in enumerate(columns):
         table = _empty_table(_FEWEST_BITS)
         for first_row, chunk in column.chunks(rows):
-            encoding = Encoding(codes=codes[first_row:], has_parents=number > 0, first_row=first_row)
+            encoding = Encoding(
+                codes=codes[first_row:], has_parents=number > 0, first_row=first_row
+            )
             encode(chunk, table, encoding)
             while encoding.done < chunk.rows:
                 table = _grown(table)
@@ -126,7 +128,13 @@ def _parent(encoding: Encoding, row: int) -> np.uint64:
 
 @inline
 def _guess(
-    chunk: KeyChunk, entries: Words, encoding: Encoding, row: int, code: int, stride: int, known: int
+    chunk: KeyChunk,
+    entries: Words,
+    encoding: Encoding,
+    row: int,
+    code: int,
+    stride: int,
+    known: int,
 ) -> int:
     """Give rows the codes after `code`, `stride` apart, while those are right. Return how many."""
     first, stop = row, min(chunk.rows, row + known - 1 - code) if stride else chunk.rows

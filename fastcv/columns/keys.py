@@ -82,7 +82,9 @@ class KeyColumn:
         """The values at ascending rows. Chunk by chunk, or the whole column would be copied."""
         cuts = np.searchsorted(rows, [*self._firsts, self._bounds[-1]]).tolist()
         pieces = []
-        for chunk, first, (low, high) in zip(self._chunks, self._firsts, pairwise(cuts), strict=True):
+        for chunk, first, (low, high) in zip(
+            self._chunks, self._firsts, pairwise(cuts), strict=True
+        ):
             if low < high:
                 own = rows[low:high] - first
                 pieces.append(take(chunk, own) if isinstance(chunk, pl.Series) else chunk.take(own))

@@ -106,6 +106,38 @@ def choose_runs(choice: RunChoice) -> None:
     choice.found = found
 
 
+def series_bounds(
+    series: np.ndarray, run_bounds: np.ndarray | None, count: int
+) -> tuple[np.ndarray, bool]:
+    """Where each series' rows would lie if its runs were together, and whether they lie so now.
+
+    Without `run_bounds`, each run is one row. Series -1 is left out.
+    """
+    sizes = np.zeros(count + 1, np.int64)
+    tally = RowTally(series=series, runs=len(series), run_bounds=run_bounds, sizes=sizes)
+    count_rows(tally)
+    sizes[0] = 0
+    return sizes.cumsum(), not tally.falls
+
+
+class RowTally(Struct):
+    series: Ints32  # of each run
+    runs: int
+    run_bounds: Ints
+    sizes: Ints  # for each series, from -1
+    falls: bool  # some run is left out, or is of an earlier series than the one before
+
+
+@kernel
+def count_rows(tally: RowTally) -> None:
+    bounds, before, falls = tally.run_bounds, 0, False
+    for run in range(tally.runs):
+        series = tally.series[run]
+        tally.sizes[series + 1] += bounds[run + 1] - bounds[run] if bounds else 1
+        falls, before = falls | (series < before), series
+    tally.falls = falls
+
+
 def run_order(series: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """The runs of each series together, in their own order. Those of series -1 are left out.
 

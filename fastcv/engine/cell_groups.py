@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.arrays import take
-from fastcv.columns.grouping import bounds_of, ranges
+from fastcv.columns.stretches import bounds_of, owners, ranges
 from fastcv.engine.groups import Groups
 from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.sums import as_keys, number_groups
@@ -28,7 +28,7 @@ class CellGroups:
     def of(self, cells: np.ndarray) -> np.ndarray:
         """The groups of some of the block's cells, which the stretches cover."""
         counts = np.diff(self.first_stretch)
-        order = np.lexsort((self.cell, np.repeat(np.arange(len(counts)), counts)))
+        order = np.lexsort((self.cell, owners(counts)))
         starts = bounds_of(self.size[order])
         place = np.searchsorted(starts, cells, side="right") - 1
         return self.group[order[place]] + cells - starts[place]
@@ -73,7 +73,7 @@ def _by_stretches(scorer: BlockScorer, groups: Groups, family: np.ndarray) -> Ce
     kind = _numbered(kinds)[series]
     lead = 0 * series
     if by_lead:  # each stretch once for every lead
-        own = np.repeat(np.arange(len(series)), cutoffs.lead_count[series])
+        own = owners(cutoffs.lead_count[series])
         j, series = ranges(0, cutoffs.lead_count[series]), series[own]
         cell, size, cutoff = cell[own] + j * cutoffs.count[series], size[own], cutoff[own]
         lead = cutoffs.lead_at(series, j)

@@ -1,12 +1,16 @@
 """Rows of summed forecasts that cover only a part of their sum, and so have their own actuals."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from fastcv.engine.cutoffs import Cutoffs
+from fastcv.engine.user_models import placed_rows
 from fastcv.forecasts import BlockForecasts
 from fastcv.jit import Floats, Struct, call, helper, inline
 from fastcv.jit.vectors import LANES, load, store
 from fastcv.models.protocol import Forecast, Forecaster, Workspace
-from fastcv.models.supplied import PlacedRows, Supplied
+from fastcv.models.supplied import Supplied
 from fastcv.models.tiles import Tile
 
 # Among the stored columns, under names that no table has.
@@ -21,10 +25,12 @@ class Coverage(Struct):
     cut_down: Forecast  # room for one run
 
 
-def coverage_of(table: BlockForecasts | None, workspace: Workspace) -> Coverage | None:
+def coverage_of(
+    table: BlockForecasts | None, cutoffs: Cutoffs, workspace: Workspace
+) -> Coverage | None:
     if table is None or COVERED_ACTUAL not in table.stored:
         return None
-    rows = PlacedRows(bounds=table.bounds, cutoff=table.cutoff, lead=table.lead)
+    rows = placed_rows(replace(table, owner=None), cutoffs.bands)
     actual, share = (
         Supplied(rows, 0, table.column(name)).forecaster(workspace)
         for name in (COVERED_ACTUAL, COVERED_SHARE)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.columns.grouping import ranges
+from fastcv.columns.stretches import ranges
 from fastcv.engine.forecasting import Predicted, fitted_values
 from fastcv.engine.residuals import information_criteria, residual_statistics
 from fastcv.engine.score_driver import LEAST_REACH

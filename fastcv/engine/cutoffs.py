@@ -4,12 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastcv.columns.grouping import bounds_of, ranges
+from fastcv.columns.stretches import bounds_of, owners, ranges
 from fastcv.forecasts import BlockForecasts
 from fastcv.jit import Ints, Struct, kernel
 from fastcv.jit.buffers import empty
 from fastcv.panel.block import NO_MATCH, Block
 from fastcv.schemes import CV, Future, Holdout, InSample, Scheme
+
+
+class Bands(Struct):
+    """The leads of each tile, for the series that have them apart. See `engine.bands`."""
+
+    span: int  # of such a series' tiles
+    first_band: Ints  # of each series; -1 if it has none
+    widest: Ints  # of each series: the most leads in any of its tiles
+    bounds: Ints  # of each band's entries in the next two
+    leads: Ints
+    places: Ints  # among the series' leads
+    row_places: Ints  # of each row's lead: in its band, or else among the series' leads
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +35,7 @@ class Cutoffs:
     lead_count: np.ndarray
     first_lead: np.ndarray  # a place in `leads`
     leads: np.ndarray
+    bands: Bands | None = None
     window: int = 0
     total: bool = False  # one forecast a cutoff: of the sum over its leads
     in_sample: bool = False
@@ -44,7 +57,7 @@ class Cutoffs:
         if self.open_ended:
             return self.count * self.lead_count
         if self.listed is not None:
-            series = np.repeat(np.arange(len(length)), self.count)
+            series = owners(self.count)
             room = np.minimum(length[series] - self.listed - self.leads[0], self.lead_count[series])
             return np.bincount(series, room, len(length)).astype(np.int64)
         room = length - self.first - self.leads[0]  # targets that the first cutoff has in reach

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastcv.columns.grouping import bounds_of
+from fastcv.columns.stretches import bounds_of, owners
 from fastcv.engine import time_test
 from fastcv.engine.cell_groups import cell_groups
 from fastcv.engine.finishing import Finisher
@@ -85,7 +85,7 @@ class Units:
 
     @functools.cached_property
     def series(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.first) - 1), np.diff(self.first))
+        return owners(np.diff(self.first))
 
     def leads(self) -> np.ndarray:
         """The furthest of each unit that spans cutoffs."""

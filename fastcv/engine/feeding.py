@@ -28,8 +28,10 @@ class Feeder(Struct):
 @inline
 def first_cell(feeder: Feeder, tile: Tile, lead_number: int) -> int:
     """The cell of the tile's first cutoff at that lead."""
-    cell = lead_number if feeder.by_lead else 0
-    return cell * tile.series.cutoff_count + tile.earlier_cutoffs if feeder.by_cutoff else cell
+    series, cell = tile.series, 0
+    if feeder.by_lead:
+        cell = series.lead_places[lead_number] if series.banded else lead_number
+    return cell * series.cutoff_count + tile.earlier_cutoffs if feeder.by_cutoff else cell
 
 
 @inline

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.columns.grouping import bounds_of
+from fastcv.columns.stretches import bounds_of
 from fastcv.engine.cutoffs import Cutoffs, scheme_cutoffs
 from fastcv.engine.traversal import (
     Traversal,
@@ -65,26 +65,26 @@ def predict_block(
 
 def fitted_values(block: Block, models: Sequence[Model]) -> tuple[Predicted, list[Any]]:
     """With their deviations; and each model's `Estimates`."""
-    traversal, cutoffs = _in_sample(block, models)
+    traversal, cutoffs = in_sample(block, models)
     predicted = _predicted(traversal, block, cutoffs, len(models), deviations=True)
-    return predicted, _estimates(traversal, models)
+    return predicted, estimates_of(traversal, models)
 
 
 def fit_only(block: Block, models: Sequence[Model]) -> tuple[np.ndarray, list[Any]]:
     """The statuses, OK unless a fit failed; and each model's `Estimates`."""
-    traversal, _ = _in_sample(block, models)
+    traversal, _ = in_sample(block, models)
     status = empty((len(block), len(models)), np.int64)
     _fit(traversal, Predicted(status=status))
-    return status, _estimates(traversal, models)
+    return status, estimates_of(traversal, models)
 
 
-def _in_sample(block: Block, models: Sequence[Model]) -> tuple[Traversal, Cutoffs]:
+def in_sample(block: Block, models: Sequence[Model]) -> tuple[Traversal, Cutoffs]:
     cutoffs = scheme_cutoffs(InSample(), block)
     workspace = workspace_for(block, cutoffs, models, intervals=True, estimates=True)
     return new_traversal(block, cutoffs, models, workspace), cutoffs
 
 
-def _estimates(traversal: Traversal, models: Sequence[Model]) -> list[Any]:
+def estimates_of(traversal: Traversal, models: Sequence[Model]) -> list[Any]:
     pairs = zip(models, traversal.entrants, strict=True)
     return [model.estimates(entrant) for model, entrant in pairs]
 

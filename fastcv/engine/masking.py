@@ -135,7 +135,7 @@ def _score_lead(tile: Tile, state: Masking, j: int) -> None:
         count -= 1
     if state.coverage:
         copy_actuals(state.coverage, j, count, state.wanted)
-    elif is_total or not tile.consecutive:
+    elif is_total or series.banded or not tile.consecutive:
         for k in range(count):
             cutoff = tile_cutoff(tile, k)
             state.wanted[k] = actual_total(tile, cutoff) if is_total else series.y[cutoff + lead]

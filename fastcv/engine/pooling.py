@@ -11,7 +11,7 @@ from fastcv.engine.scoring import BlockScorer
 from fastcv.engine.sums import Sums, number_groups
 from fastcv.engine.traversal import OK
 from fastcv.jit import Floats, Ints, Struct, kernel
-from fastcv.jit.vectors import LANES, load, store
+from fastcv.jit.vectors import LANES, load, store, where
 from fastcv.metrics.point import N
 from fastcv.metrics.runs import Cells
 
@@ -43,21 +43,24 @@ def _pool(cells: Cells, pool: Pool) -> None:
     number, stride = cells.series.number, cells.cell_stride
     for stretch in range(pool.first_stretch[number], pool.first_stretch[number + 1]):
         size = pool.size[stretch]
+        whole = size - size % LANES if stride == 1 else 0  # what vectors can take
         for model in range(cells.models):
             source = model * cells.model_stride + pool.cell[stretch] * stride
             target = model * pool.group_count + pool.group[stretch]
             for one in range(pool.sum_count):
                 own, pooled = pool.sums[one].cells + source, pool.sums[one].groups + target
-                k = 0
-                while stride == 1 and k + LANES <= size:
+                for k in range(0, whole, LANES):
                     store(pooled, k, load(pooled, k) + load(own, k))
-                    k += LANES
+                k = whole
                 while k < size:
                     pooled[k], k = pooled[k] + own[k * stride], k + 1
             if pool.series:
                 n, series = pool.series.cells + source, pool.series.groups + target
-                for k in range(size):
-                    series[k] += 1.0 if n[k * stride] > 0.0 else 0.0
+                for k in range(0, whole, LANES):
+                    store(series, k, load(series, k) + where(load(n, k) > 0.0, 1.0, 0.0))
+                k = whole
+                while k < size:
+                    series[k], k = series[k] + (n[k * stride] > 0.0), k + 1
 
 
 class Pooler:
@@ -106,7 +109,9 @@ def pool_by_scorers(scorer: BlockScorer, pooler: Pooler) -> tuple[dict[Scorers, 
     """
     status = scorer.run(pooler.taker)
     found = {(True,) * status.shape[1]: pooler.take()}
-    scored = (status == OK) | (not pooler.needs_all_models)
+    if not (pooler.needs_all_models and np.count_nonzero(status)):
+        return found, status
+    scored = status == OK
     for scorers in np.unique(scored[scored.any(axis=1) & ~scored.all(axis=1)], axis=0):
         scorer.run(pooler.taker, enabled=scored & (scored == scorers).all(axis=1, keepdims=True))
         found[tuple(scorers.tolist())] = pooler.take()

@@ -1,64 +1,104 @@
 """What a model's residuals say of its fit."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from fastcv.engine.forecasting import Predicted
-from fastcv.jit import Floats, Ints, Struct, helper, kernel
+from fastcv.engine.forecasting import Predicted, estimates_of, in_sample
+from fastcv.engine.traversal import Traversal, open_series, predict_tile, status_of, tiles_end
+from fastcv.jit import Floats, Ints, Struct, helper, inline, kernel
 from fastcv.jit.buffers import empty, padded
-from fastcv.jit.vectors import LANES, fma, known, load, present, splat, store, total
-from fastcv.models.base import Absorbed
+from fastcv.jit.vectors import (
+    LANES,
+    any_lane,
+    fma,
+    known,
+    load,
+    present,
+    splat,
+    store,
+    total,
+    unlike,
+    where,
+)
+from fastcv.models.base import Model
+from fastcv.models.protocol import shift_of
+from fastcv.panel.block import Block
 
 _EXACT = 4e-30  # squared errors this small beside the squared values are only rounding
-_LEAST_FREEDOM = 3  # lags are added until ARMA terms leave so many
-_NOTHING = Absorbed()
 
 
 class ResidualStatistics(Struct):
-    """For each series."""
+    """Of one model."""
 
+    # For each series:
     n: Floats
     log_lik: Floats  # Gaussian, at its best variance; infinite for an exact fit
     r2: Floats
-    ljung_box: Floats
-    freedom: Floats  # of that statistic
+    standardised: Floats  # for each period, if they are kept: over their deviation, less their mean
+    # Of the series in hand. All models share the last two.
+    errors: Floats
+    deviation: Floats
+    actuals: Floats
+    ratios: Floats
 
 
-class Residuals(Struct):
+def _new_statistics(bounds: np.ndarray, models: int, *, keep: bool) -> list[ResidualStatistics]:
+    longest = padded(int(np.diff(bounds).max()))
+    actuals, ratios = np.zeros((2, longest))
+    return [
+        ResidualStatistics.with_buffers(
+            longest,
+            **{name: empty(len(bounds) - 1) for name in ("n", "log_lik", "r2")},
+            standardised=empty(padded(int(bounds[-1]))) if keep else None,
+            actuals=actuals,
+            ratios=ratios,
+        )
+        for _ in range(models)
+    ]
+
+
+class Describing(Struct):
+    bounds: Ints
+    models: list[ResidualStatistics]
+    status: Ints  # [series, model]
+
+
+def fit_and_summarise(
+    block: Block, models: Sequence[Model], bounds: np.ndarray
+) -> tuple[list[ResidualStatistics], list[Any], np.ndarray]:
+    """Each model's statistics and `Estimates`, and the statuses. Fitted values stay in cache."""
+    traversal, _ = in_sample(block, models)
+    job = Describing(
+        bounds=bounds,
+        models=_new_statistics(bounds, len(models), keep=True),
+        status=empty((len(block), len(models)), np.int64),
+    )
+    _describe(traversal, job)
+    return job.models, estimates_of(traversal, models), job.status
+
+
+class StoredFit(Struct):
     series_count: int
     bounds: Ints
     actual: Floats
     mean: Floats  # NaN where there is no fitted value
     deviation: Floats
-    period: int
-    arma_terms: Ints  # these two are as in `Absorbed`
-    seasonal_means: Ints
-    found: ResidualStatistics
-    # Of the series in hand:
-    errors: Floats
-    scored_actuals: Floats
-    standardised: Floats
 
 
-def residual_statistics(
-    fit: Predicted, model: int, period: int = 1, absorbed: Absorbed = _NOTHING
-) -> ResidualStatistics:
-    series = len(fit.bounds) - 1
-    found = ResidualStatistics(**{name: empty(series) for name in ResidualStatistics.hints})
-    state = Residuals.with_buffers(
-        padded(int(np.diff(fit.bounds).max())),
-        series_count=series,
+def residual_statistics(fit: Predicted, model: int) -> ResidualStatistics:
+    """Of fitted values that were written out."""
+    stored = StoredFit(
+        series_count=len(fit.bounds) - 1,
         bounds=fit.bounds,
         actual=fit.actual,
         mean=fit.mean[model],
         deviation=fit.deviation[model],
-        period=period,
-        arma_terms=np.full(series, absorbed.arma_terms, np.int64),
-        seasonal_means=np.full(series, absorbed.seasonal_means, np.int64),
-        found=found,
     )
-    _find_statistics(state)
+    (found,) = _new_statistics(fit.bounds, 1, keep=False)
+    _summarise_stored(stored, found)
     return found
 
 
@@ -72,83 +112,85 @@ def information_criteria(
 
 
 @helper
-def _moments(values: Floats, length: int) -> tuple[float, float, float]:
-    """The count, sum and sum of squares of the values that are not NaN."""
-    store(values, length, np.nan)
-    count = sums = squares = splat(0.0)
-    for t in range(0, length, LANES):
-        value = known(load(values, t), 0.0)
-        count += present(load(values, t))
-        sums, squares = sums + value, fma(value, value, squares)
-    return total(count), total(sums), total(squares)
+def _take_in(
+    found: ResidualStatistics,
+    first: int,
+    count: int,
+    actual: Floats,
+    mean: Floats,
+    shift: float,
+    deviation: Floats,
+) -> None:
+    """So many fitted values, `mean + shift`, from the series' position `first` on."""
+    for t in range(count):
+        found.errors[first + t] = actual[t] - (mean[t] + shift)
+        found.actuals[first + t], found.deviation[first + t] = actual[t], deviation[t]
 
 
-@helper
-def _centre(values: Floats, length: int) -> tuple[float, float]:
-    """Subtract the mean from the values. Return their sum of squares before, and after."""
-    count, sums, before = _moments(values, length)
-    for t in range(0, length, LANES):
-        store(values, t, load(values, t) - sums / count)
-    return before, _moments(values, length)[2]
-
-
-@helper
-def _ljung_box(
-    centred: Floats, length: int, n: float, squares: float, lags: int, means: int
-) -> float:
-    """For residuals about so many `means`, each of which serves every `means`-th period.
-
-    Several leave fewer free values, and make those of one season correlate negatively.
-    """
-    statistic = 0.0
-    for lag in range(1, lags + 1):
-        products = pairs = splat(0.0)
-        for t in range(lag, length, LANES):
-            product = load(centred, t) * load(centred, t - lag)
-            products, pairs = products + known(product, 0.0), pairs + present(product)
-        correlation = total(products) * n / ((total(pairs) + lag) * squares)
-        if means > 1 and lag % means == 0:
-            correlation += (n - lag) / n * means / (n - means)
-        statistic += min(1.0, correlation * correlation) / (n - lag)
-    return (n - means + 1.0) * (n + 2.0) * statistic
-
-
-@helper
-def _log_deviations(errors: Floats, deviation: Floats, length: int) -> float:
+@inline
+def _log_deviations(found: ResidualStatistics, length: int) -> float:
     """Their sum where there is an error. They seldom change, and logarithms are slow."""
     logs, last, repeats = 0.0, 1.0, 0
     for t in range(length):
-        if errors[t] == errors[t]:
-            if deviation[t] != last:
-                logs, last, repeats = logs + repeats * math.log(last), deviation[t], 0
+        if found.errors[t] == found.errors[t]:
+            if found.deviation[t] != last:
+                logs, last, repeats = logs + repeats * math.log(last), found.deviation[t], 0
             repeats += 1
     return logs + repeats * math.log(last)
 
 
+@helper
+def _summarise(found: ResidualStatistics, series: int, first: int, length: int) -> None:
+    """Of the series that was taken in, whose standardised residuals go from `first` on."""
+    store(found.errors, length, np.nan)
+    usual, varies = found.deviation[max(length - 1, 0)], False
+    counts = squares = actuals = sizes = ratio_counts = ratios = ratio_squares = splat(0.0)
+    for t in range(0, length, LANES):
+        error, deviation = load(found.errors, t), load(found.deviation, t)
+        ratio, actual = error / deviation, where(error == error, load(found.actuals, t), 0.0)
+        store(found.ratios, t, ratio)
+        varies |= any_lane((error == error) & unlike(deviation, usual))
+        counts, ratio_counts = counts + present(error), ratio_counts + present(ratio)
+        error, ratio = known(error, 0.0), known(ratio, 0.0)
+        squares, ratio_squares = fma(error, error, squares), fma(ratio, ratio, ratio_squares)
+        actuals, sizes, ratios = actuals + actual, fma(actual, actual, sizes), ratios + ratio
+    n, variation = total(counts), splat(0.0)
+    mean_actual, mean_ratio = total(actuals) / n, total(ratios) / total(ratio_counts)
+    for t in range(0, length, LANES):
+        error = load(found.errors, t)
+        centred = where(error == error, load(found.actuals, t) - mean_actual, 0.0)
+        variation = fma(centred, centred, variation)
+        if found.standardised:
+            store(found.standardised, first + t, load(found.ratios, t) - mean_ratio)
+    logs = _log_deviations(found, length) if varies else n * math.log(usual)
+    log_lik = -0.5 * n * (math.log(2 * math.pi * total(ratio_squares) / n) + 1.0) - logs
+    found.n[series], found.r2[series] = n, 1.0 - total(squares) / total(variation)
+    found.log_lik[series] = np.inf if n and total(squares) <= _EXACT * total(sizes) else log_lik
+
+
 @kernel
-def _find_statistics(job: Residuals) -> None:
-    found = job.found
-    for series in range(job.series_count):
-        first, length = job.bounds[series], job.bounds[series + 1] - job.bounds[series]
-        actual, mean, deviation = job.actual + first, job.mean + first, job.deviation + first
-        for t in range(length):
-            job.errors[t] = error = actual[t] - mean[t]
-            job.scored_actuals[t] = actual[t] + 0.0 * error
-            job.standardised[t] = error / deviation[t]
-        logs = _log_deviations(job.errors, deviation, length)
-        n, _, squares = _moments(job.errors, length)
-        size, variation = _centre(job.scored_actuals, length)
-        weighted, scatter = _centre(job.standardised, length)
-        lags = min(10 if job.period == 1 else 2 * job.period, int(n) // 5)
-        terms = job.arma_terms[series]
-        if lags and terms:
-            lags = max(lags, terms + _LEAST_FREEDOM)
-        found.n[series], found.r2[series] = n, 1.0 - squares / variation
-        found.freedom[series] = lags - terms
-        found.log_lik[series] = -0.5 * n * (math.log(2 * math.pi * weighted / n) + 1.0) - logs
-        found.ljung_box[series] = np.nan
-        if n and squares <= _EXACT * size:
-            found.log_lik[series] = np.inf
-        elif 0 < lags < n and scatter > 0.0:
-            means = job.period if job.seasonal_means[series] else 1
-            found.ljung_box[series] = _ljung_box(job.standardised, length, n, scatter, lags, means)
+def _summarise_stored(fit: StoredFit, found: ResidualStatistics) -> None:
+    for series in range(fit.series_count):
+        first, length = fit.bounds[series], fit.bounds[series + 1] - fit.bounds[series]
+        _take_in(found, 0, length, fit.actual + first, fit.mean + first, 0.0, fit.deviation + first)
+        _summarise(found, series, first, length)
+
+
+@kernel
+def _describe(traversal: Traversal, job: Describing) -> None:
+    tile = traversal.tile
+    for number in range(traversal.series_count):
+        open_series(traversal, number)
+        for begin in range(0, tiles_end(traversal), tile.span):
+            predict_tile(traversal, begin)
+            first, actual = tile.earlier_cutoffs, tile.series.y + tile.earlier_cutoffs
+            for model in range(traversal.models):
+                found, fit = job.models[model], traversal.entrants[model].forecast
+                _take_in(
+                    found, first, tile.count, actual, fit.mean, shift_of(fit, tile), fit.deviation
+                )
+        for model in range(traversal.models):
+            found = job.models[model]
+            _summarise(found, number, job.bounds[number], tile.series.length)
+            status = status_of(traversal, model, found.n[number] > 0)
+            job.status[number * traversal.models + model] = status

@@ -79,8 +79,10 @@ def run_blocks(
 
 def _even_slices(shares: np.ndarray, threads: int) -> list[slice]:
     """Slices whose shares add up to about 1 at most. All threads get as many, to end together."""
+    count = math.ceil(shares.sum() * (1 - 1e-9))
+    if count <= 1:
+        return [slice(0, len(shares))]
     done = np.cumsum(shares, out=shares)
-    count = math.ceil(done[-1] * (1 - 1e-9))
     if count > threads:
         count = math.ceil(count / threads) * threads
     if count >= len(done):

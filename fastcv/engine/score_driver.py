@@ -11,6 +11,7 @@ from fastcv.engine.traversal import (
     predict_tile,
     status_of,
     tiles_end,
+    use_all_leads,
 )
 from fastcv.jit import Bound, Floats, Ints, Struct, call, inline, kernel
 from fastcv.jit.vectors import LANES, store
@@ -33,7 +34,7 @@ class ScoreDriver(Struct):
     gapless: bool  # every model is, and totals are not wanted
     score_masked: Bound  # left out where the block cannot need it, so that it is not compiled
     find_window_scales: Bound
-    sums: Floats  # all of them, as rows of `pitch`
+    sums: Floats  # those that must start from 0, as rows of `pitch`
     sum_count: int
     pitch: int
     rounding: Rounding
@@ -58,7 +59,8 @@ def _lay_out_cells(traversal: Traversal, driver: ScoreDriver, number: int) -> No
     # Run along whichever is longer, unless the cells or the autocorrelation need the other.
     leads = 1 if traversal.total else series.lead_count
     longer = leads > (1 if feeder.by_cutoff and driver.wants_sequences else series.cutoff_count)
-    feeder.along_leads = longer and leads > 1 and not (feeder.by_lead or driver.by_lead_only)
+    by_lead_only = feeder.by_lead or driver.by_lead_only or series.banded
+    feeder.along_leads = longer and leads > 1 and not by_lead_only
     feeder.run.separate = feeder.by_cutoff and not feeder.along_leads
     if feeder.along_leads:
         cells.sequential = feeder.by_cutoff or series.cutoff_count == 1
@@ -101,9 +103,13 @@ def _score_complete(traversal: Traversal, feeder: Feeder, j: int) -> None:
 @inline
 def _score_series(traversal: Traversal, driver: ScoreDriver) -> None:
     tile, feeder = traversal.tile, driver.feeder
-    for cell in range(0, feeder.cells.size, LANES):
+    if feeder.cells.size <= LANES:  # the same, without a loop within a loop
         for row in range(driver.sum_count):
-            store(driver.sums, row * driver.pitch + cell, 0.0)
+            store(driver.sums, row * driver.pitch, 0.0)
+    else:
+        for row in range(driver.sum_count):
+            for cell in range(0, feeder.cells.size, LANES):
+                store(driver.sums, row * driver.pitch + cell, 0.0)
     feeder.cells.last_scored = _NOTHING_SCORED
     complete = driver.gapless and tile.series.complete and not feeder.along_leads
     begin, end = 0, tiles_end(traversal)
@@ -144,6 +150,8 @@ def score(traversal: Traversal, driver: ScoreDriver) -> None:
             _score_series(traversal, driver)
             if driver.keeps_all or not _drop_short_models(traversal, driver.feeder.own_rows):
                 break
+        if cells.series.banded:
+            use_all_leads(traversal)
         cells.rounding = rounding_of(cells.series) if usable else 0.0
         forgive_rounding(cells, driver.rounding)
         cells.all_scored, failed = usable, False

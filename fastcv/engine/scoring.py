@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fastcv.columns.grouping import bounds_of, ranges
+from fastcv.columns.stretches import bounds_of, owners, ranges
 from fastcv.engine.coverage import coverage_of
 from fastcv.engine.cutoffs import Cutoffs
 from fastcv.engine.date_range import DateRange
@@ -63,15 +63,19 @@ class Scoring:
     def sums(self) -> tuple[Sum, ...]:
         asked = [*(one for metric in self.metrics for one in metric.sums), *self.other_sums]
         asked += self.weighing.sums if self.weighing else []
-        sources = [one.unscaled for one in asked if one.unscaled and not self.per_window]
-        return tuple(dict.fromkeys([N, ABSOLUTE, *asked, *sources]))
+        sources = [one.unscaled for one in asked if one.unscaled and self.is_rescaled(one)]
+        return tuple(sorted(dict.fromkeys([N, ABSOLUTE, *asked, *sources]), key=self.is_rescaled))
+
+    def is_rescaled(self, one: Sum) -> bool:
+        """Whether it is made from another, by a series' one scale. Such sums come last."""
+        return one.unscaled is not None and not self.per_window
 
     @functools.cached_property
     def added_up(self) -> dict[Loss, list[Sum]]:
         """The sums that each loss fills. The others come from these, by a series' one scale."""
         found: dict[Loss, list[Sum]] = {}
         for one in self.sums:
-            if (self.per_window or not one.unscaled) and not one.loss.derived:
+            if not (self.is_rescaled(one) or one.loss.derived):
                 found.setdefault(one.loss, []).append(one)
         return found
 
@@ -132,7 +136,7 @@ class BlockScorer:
             keeps_all=table is not None and not self.own_rows,
             gapless=all(model.gapless for model in self.models) and not cutoffs.total,
             sums=sums,
-            sum_count=len(sums),
+            sum_count=len(sums) - sum(map(scoring.is_rescaled, scoring.sums)),
             pitch=pitch,
             rounding=ties.Rounding(
                 n=self.sums[N],
@@ -193,7 +197,7 @@ class BlockScorer:
             driver.score_masked = masked_scoring(
                 self._traversal, feeder, self._workspace, user_models
             )
-            if coverage := coverage_of(self.table, self._workspace):
+            if coverage := coverage_of(self.table, cutoffs, self._workspace):
                 driver.score_masked.state.coverage, driver.by_lead_only = coverage, True
         if masked or scoring.by_cutoff:
             feeder.losses = bound(complete=False)
@@ -253,7 +257,7 @@ class BlockScorer:
         A cell that is by target has that in the place of its cutoff, and a lead of 0.
         """
         cutoffs, sizes = self.cutoffs, np.diff(self.first_cell)
-        series, place = np.repeat(np.arange(len(sizes)), sizes), ranges(0, sizes)
+        series, place = owners(sizes), ranges(0, sizes)
         if self.scoring.by_target:
             return series, self.first_cell_target[series] + place, 0 * place
         j = k = place

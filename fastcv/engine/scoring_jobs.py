@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from fastcv.engine import scheduling
+from fastcv.engine.bands import with_bands
 from fastcv.engine.cutoffs import cutoff_bytes, most_targets, scheme_cutoffs, table_cutoffs
 from fastcv.engine.scoring import BlockScorer, Scoring
 from fastcv.engine.user_models import note_quantile_faults, supplied_models
@@ -38,9 +39,11 @@ def score_blocks(
         if scoring.dates:
             _leave_out_other_dates(table, *scoring.dates.positions(own))
         cutoffs = table_cutoffs(table, own, in_sample=layout.in_sample)
-        supplied = supplied_models(
-            layout.models, table, own, [*scoring.added_up], scoring.quantiles
-        )
+        if not (layout.in_sample or (scoring.by_lead and scoring.by_cutoff)):
+            held = [*scoring.models, *filter(None, [scoring.reference])]
+            cutoffs = with_bands(cutoffs, table, held)
+        losses, quantiles = [*scoring.added_up], scoring.quantiles
+        supplied = supplied_models(layout.models, table, own, losses, quantiles, cutoffs.bands)
         result = take(BlockScorer(scoring, own, cutoffs, table, supplied))
         note_quantile_faults(supplied, runtime.notices)
         return result

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.arrays import take
-from fastcv.columns.grouping import bounds_of
 from fastcv.columns.lookup import series_numbers
+from fastcv.columns.stretches import bounds_of, owners
 from fastcv.engine.coverage import COVERED_ACTUAL, COVERED_SHARE
 from fastcv.engine.summing import first_periods
 from fastcv.engine.sums import Sums, added_by, as_keys, number_groups
@@ -46,7 +46,7 @@ class MemberRows:
         models = supplied_models(layout.models, table, block, [], [])
         note_missing_forecasts(models, notices)
         rows = np.flatnonzero(table.lead > 0)
-        series = np.repeat(np.arange(len(block)), np.diff(table.bounds))[rows]
+        series = owners(np.diff(table.bounds))[rows]
         cutoff, lead = table.cutoff[rows], table.lead[rows]
         if table.owner is None or not len(rows):
             forecasts = np.column_stack([model.mean[rows] for model in models])
@@ -119,6 +119,10 @@ class SummedForecasts:
             whole = _recent_means(block, series, self._cutoff)
             share = np.divide(found[_RECENT][rows], whole, out=np.ones(len(rows)), where=whole != 0)
             self._columns |= {COVERED_ACTUAL: actual, COVERED_SHARE: np.where(partial, share, 1.0)}
+
+    @property
+    def row_bytes(self) -> int:
+        return 80 + 8 * len(self.layout.models)
 
     def of(self, series: slice, block: Block, notices: Notices) -> BlockForecasts:
         bounds = self.bounds[series.start : series.stop + 1]

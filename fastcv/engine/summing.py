@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from fastcv.columns.grouping import bounds_of, name_of
+from fastcv.columns.grouping import name_of
+from fastcv.columns.stretches import bounds_of
 from fastcv.engine.sums import added_by, first_rows, number_groups
 from fastcv.errors import FastcvError
 from fastcv.jit import Floats, Ints, Struct, kernel

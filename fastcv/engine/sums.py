@@ -11,7 +11,6 @@ from fastcv.columns.grouping import group_rows
 from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.runtime import Runtime
 
-
 _WORTH_MERGING = 4e6  # bytes of sums that wait
 _PART_BYTES = 1e5  # what a part counts for beside its sums, so that small ones do not pile up
 

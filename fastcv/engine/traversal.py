@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastcv.engine.cutoffs import Cutoffs
-from fastcv.jit import Bytes, Floats, Ints, Struct, call, helper, inline
+from fastcv.engine.cutoffs import Bands, Cutoffs
+from fastcv.jit import Bound, Bytes, Floats, Ints, Struct, call, helper, inline
 from fastcv.jit.buffers import rounded_up
 from fastcv.jit.vectors import LANES
+from fastcv.models import sweep as sweeping
 from fastcv.models.base import Model
 from fastcv.models.empirical.model import Empirical
 from fastcv.models.protocol import Forecaster, Workspace
-from fastcv.models.tiles import Tile, load_tile, series_cutoff
+from fastcv.models.sweep import Sweep, can_sweep
+from fastcv.models.tiles import Series, Tile, load_tile, series_cutoff
 from fastcv.models.totals import totalled
 from fastcv.panel.block import Block
 
@@ -23,6 +25,7 @@ class Entrant(Forecaster):
     """A model, and how it is doing in the series in hand."""
 
     active: bool
+    swept: bool  # the sweep forecasts for it, in the series that it can take
     reach: int  # how many targets it has forecast
     warm_up: int  # how many forecasts are missing at the start of a complete run
 
@@ -41,6 +44,8 @@ class Traversal(Struct):
     lead_count: Ints
     first_lead: Ints
     leads: Ints
+    bands: Bands
+    span: int  # of a tile, in a series without bands
     total: bool
     in_sample: bool
 
@@ -48,6 +53,8 @@ class Traversal(Struct):
     models: int
     enabled: Bytes  # [series, model]; without it, every model runs on every series
     tile: Tile
+    sweep: Bound
+    sweep_state: Sweep
 
 
 def workspace_for(
@@ -63,7 +70,7 @@ def workspace_for(
         span=rounded_up(max(TILE, cutoffs.window, *(model.shortest_tile for model in models))),
         longest=max(int(block.length.max()), 1),
         cutoffs=int(cutoffs.count.max()),
-        leads=int(cutoffs.lead_count.max()),
+        leads=int((cutoffs.bands.widest if cutoffs.bands else cutoffs.lead_count).max()),
         furthest_lead=int(cutoffs.leads.max(initial=1)),
         window=cutoffs.window,
         in_sample=cutoffs.in_sample,
@@ -80,6 +87,9 @@ def new_traversal(
         forecasters = [_of_totals(model, workspace) for model in models]
     else:
         forecasters = [model.forecaster(workspace) for model in models]
+    regular = cutoffs.listed is None and cutoffs.step == 1 and not cutoffs.total
+    worth_it = regular and block.length.sum() >= sweeping.SMALLEST
+    sweep, swept = sweeping.new_sweep(models, forecasters, workspace) if worth_it else (None, [])
     tile = workspace.tile()
     tile.series.step = cutoffs.step
     return Traversal(
@@ -95,14 +105,18 @@ def new_traversal(
         lead_count=cutoffs.lead_count,
         first_lead=cutoffs.first_lead,
         leads=cutoffs.leads,
+        bands=cutoffs.bands,
+        span=workspace.span,
         total=cutoffs.total,
         in_sample=cutoffs.in_sample,
         entrants=[
-            Entrant(predict=one.predict, rehearse=one.rehearse, forecast=one.forecast)
-            for one in forecasters
+            Entrant(predict=f.predict, rehearse=f.rehearse, forecast=f.forecast, swept=n in swept)
+            for n, f in enumerate(forecasters)
         ],
         models=len(models),
         tile=tile,
+        sweep=sweep,
+        sweep_state=sweep and sweep.state,
     )
 
 
@@ -122,12 +136,43 @@ def is_enabled(traversal: Traversal, number: int, model: int) -> bool:
     return not traversal.enabled or traversal.enabled[number * traversal.models + model] != 0
 
 
+@inline
+def _use_band(bands: Bands, series: Series, begin: int) -> None:
+    band = bands.first_band[series.number] + begin // bands.span
+    first, stop = bands.bounds[band], bands.bounds[band + 1]
+    series.leads, series.lead_places = bands.leads + first, bands.places + first
+    series.lead_count = stop - first
+
+
+@inline
+def use_all_leads(traversal: Traversal) -> None:
+    """Of the series in hand, as before its first tile."""
+    series = traversal.tile.series
+    series.leads = traversal.leads + traversal.first_lead[series.number]
+    series.lead_count = traversal.lead_count[series.number]
+
+
 @helper
-def _move_to_tile(tile: Tile, begin: int) -> None:
-    """Load its values, and list the cutoffs before its end that no earlier tile had."""
-    series = tile.series
-    load_tile(tile, begin, series.leads[series.lead_count - 1])
+def _move_to_tile(traversal: Traversal, begin: int) -> bool:
+    """Load its values and list its cutoffs. Return whether the sweep did, and so also forecast."""
+    tile, series = traversal.tile, traversal.tile.series
     tile.serial += 1
+    swept = bool(traversal.sweep) and can_sweep(traversal.sweep_state, tile)
+    if swept:
+        call(traversal.sweep, tile)
+    elif series.banded:
+        _use_band(traversal.bands, series, begin)
+        load_tile(tile, begin, 1)  # targets are read from the series itself
+    else:
+        load_tile(tile, begin, series.leads[series.lead_count - 1])
+    _list_cutoffs(tile, begin)
+    return swept
+
+
+@inline
+def _list_cutoffs(tile: Tile, begin: int) -> None:
+    """Those before its end that no earlier tile had."""
+    series = tile.series
     tile.earlier_cutoffs = earlier = tile.earlier_cutoffs + tile.count if begin else 0
     left = series.cutoff_count - earlier
     tile.first_cutoff = first = series_cutoff(series, earlier) if left else tile.begin
@@ -157,8 +202,10 @@ def open_series(traversal: Traversal, number: int) -> bool:
     )
     if traversal.listed_cutoffs:
         series.listed_cutoffs = traversal.listed_cutoffs + traversal.first_cutoff[number]
-    series.leads = traversal.leads + traversal.first_lead[number]
-    series.lead_count = traversal.lead_count[number]
+    use_all_leads(traversal)
+    series.most_leads = traversal.bands.widest[number] if traversal.bands else series.lead_count
+    series.banded = bool(traversal.bands) and traversal.bands.first_band[number] >= 0
+    tile.span = traversal.bands.span if series.banded else traversal.span
     usable = series.length > 0 and series.cutoff_count > 0 and not traversal.infinite[number]
     running = False
     for model in range(traversal.models):
@@ -170,7 +217,7 @@ def open_series(traversal: Traversal, number: int) -> bool:
         series.length = 0
     if traversal.in_sample:
         for begin in range(0, series.length, tile.span):
-            _move_to_tile(tile, begin)
+            _move_to_tile(traversal, begin)
             for model in range(traversal.models):
                 entrant = traversal.entrants[model]
                 if entrant.active and entrant.rehearse:
@@ -190,11 +237,11 @@ def predict_tile(traversal: Traversal, begin: int) -> None:
     """Have each active model forecast from the cutoffs of the tile at `begin`."""
     tile = traversal.tile
     rehearsed_just_now = traversal.in_sample and tile.series.length <= tile.span
-    if not rehearsed_just_now:
-        _move_to_tile(tile, begin)
+    swept = not rehearsed_just_now and _move_to_tile(traversal, begin)
     for model in range(traversal.models):
-        if traversal.entrants[model].active:
-            call(traversal.entrants[model].predict, tile)
+        entrant = traversal.entrants[model]
+        if entrant.active and not (swept and entrant.swept):
+            call(entrant.predict, tile)
 
 
 @inline

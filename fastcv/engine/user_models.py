@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from fastcv.engine.cutoffs import Bands
 from fastcv.engine.offered import can_give, is_one_interval
 from fastcv.errors import FastcvError
 from fastcv.forecasts import BlockForecasts, UserModel
@@ -18,15 +19,22 @@ from fastcv.panel.block import Block
 _LOPSIDED = 0.02  # of an interval's width: a greater difference of its halves is not just rounding
 
 
+def placed_rows(rows: BlockForecasts, bands: Bands | None) -> PlacedRows:
+    """`rows` must hold places, as `table_cutoffs` leaves them."""
+    lead = rows.lead if bands is None else bands.row_places
+    return PlacedRows(bounds=rows.bounds, cutoff=rows.cutoff, lead=lead, owner=rows.owner)
+
+
 def supplied_models(
     models: Sequence[UserModel],
     rows: BlockForecasts,
     block: Block,
     losses: Sequence[Loss],
     quantiles: Sequence[Quantile],
+    bands: Bands | None = None,
 ) -> list[Supplied]:
-    """`rows` must hold places, as `table_cutoffs` leaves them. `quantiles` are the losses'."""
-    placed = PlacedRows(bounds=rows.bounds, cutoff=rows.cutoff, lead=rows.lead, owner=rows.owner)
+    """`quantiles` are the losses'."""
+    placed = placed_rows(rows, bands)
     # The CRPS of samples is worked out from them all, and not from its quantiles.
     others = [loss for loss in losses if not isinstance(loss, CrpsLoss)]
     of_samples = {one.probability for loss in others for one in loss.quantiles}

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from fastcv.columns.grouping import edges_of
 from fastcv.columns.lookup import series_numbers
+from fastcv.columns.stretches import edges_of
 from fastcv.errors import FastcvError, Offence
 from fastcv.forecasts.contents import Contents
 from fastcv.forecasts.grid_check import GridCheck

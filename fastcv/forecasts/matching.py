@@ -7,6 +7,7 @@ from fastcv.calendar import grid
 from fastcv.columns.arrays import contiguous, one_chunk
 from fastcv.columns.grouping import Grouping
 from fastcv.columns.lookup import series_numbers
+from fastcv.columns.stretches import owners
 from fastcv.errors import FastcvError, Offence
 from fastcv.forecasts.alike import first_alike
 from fastcv.forecasts.block_forecasts import BlockForecasts
@@ -143,7 +144,7 @@ class MatchedForecasts:
         bounds = self.bounds[series.start : series.stop + 1]
         span = slice(int(bounds[0]), int(bounds[-1]))
         rows, bounds = span if self._order is None else self._order[span], bounds - bounds[0]
-        targets, dating = self._targets[rows], Dating(block, _row_series(bounds))
+        targets, dating = self._targets[rows], Dating(block, owners(np.diff(bounds)))
         target, moved = dating.of_targets(targets)
         if self._dates is not None:
             cutoff = self._dated_cutoffs(dating, rows)
@@ -193,7 +194,3 @@ class MatchedForecasts:
         notices.add(
             "before_first_value", early, _ROW, "left out, made before the series' first value"
         )
-
-
-def _row_series(bounds: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))

@@ -116,7 +116,9 @@ class Converter:
         if not table.typed:
             done |= {name: _tidy_ids(done[name]) for name in done if self._columns.keeps_type(name)}
             kept = self._filled_rows(done, where)
-        done |= {name: self._from_folders(name, table.folders, batch) for name in table.folders.texts}
+        done |= {
+            name: self._from_folders(name, table.folders, batch) for name in table.folders.texts
+        }
         result = pl.DataFrame(
             {
                 name: _as_type(done[name], dtype)

@@ -148,9 +148,7 @@ def _open_tables(
     return tables
 
 
-def _open_unless_note(
-    part: Part, columns: Columns, format: Format
-) -> RawTable | None:
+def _open_unless_note(part: Part, columns: Columns, format: Format) -> RawTable | None:
     """A file whose name leaves doubt is a note if it is plain text without the columns."""
     if not (isinstance(part, File) and part.doubtful):
         return _open_table(part, columns, format)

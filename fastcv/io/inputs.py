@@ -69,7 +69,8 @@ def open_inputs(source: FileSource | Inputs, format: Format) -> Inputs:
 def _parts(opened: Sequence[Any]) -> list[Part]:
     parts: list[Part] = []
     for is_parquet, neighbours in itertools.groupby(opened, is_plain_parquet):
-        parts += alike_together(list(neighbours)) if is_parquet else neighbours
+        listed = list(neighbours)
+        parts += alike_together(listed) if is_parquet else listed
     return parts
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fastcv.columns.grouping import bounds_of, edges_of
+from fastcv.columns.stretches import bounds_of, edges_of
 from fastcv.io.paths import File, partitions_of
 from fastcv.io.raw import reading
 

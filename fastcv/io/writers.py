@@ -16,7 +16,8 @@ from fastcv.io.storage_options import StorageOptions
 from fastcv.io.urls import ObjectStore
 
 TEXT_FORMATS = ("csv", "ndjson")
-_TEXT_ROWS = 100_000  # formatted at a time
+_GROUP_CELLS, _MOST_GROUP_ROWS = 2_000_000, 120_000  # formatted or encoded at a time
+_GROUP_OPTIONS = {"parquet": "row_group_size", "ipc": "record_batch_size"}
 
 
 def _printable(frame: pl.DataFrame) -> pl.DataFrame:
@@ -28,9 +29,9 @@ def _printable(frame: pl.DataFrame) -> pl.DataFrame:
 def write_text(frames: Iterable[pl.DataFrame], file: BinaryIO, format: str) -> None:
     header = True
     for frame in map(_printable, frames):
-        for start in range(0, frame.height or 1, _TEXT_ROWS):
+        for start in range(0, frame.height or 1, rows := _group_rows(frame)):
             # Through a buffer, because Polars would hide which error the file raised.
-            piece, buffer = frame.slice(start, _TEXT_ROWS), io.BytesIO()
+            piece, buffer = frame.slice(start, rows), io.BytesIO()
             try:
                 if format == "csv":
                     piece.write_csv(buffer, include_header=header)
@@ -66,6 +67,17 @@ class _Relay:
         """The owner of the file flushes it."""
 
 
+def _group_rows(frame: pl.DataFrame) -> int:
+    """A writer holds several groups of rows at once, so those of a wide table must be short."""
+    return min(max(_GROUP_CELLS // max(frame.width, 1), 1000), _MOST_GROUP_ROWS)
+
+
+def _pieces(frames: Iterable[pl.DataFrame], first: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """A writer takes a dozen ahead of those that it writes, whatever their size."""
+    for frame in frames:
+        yield from _cast_like(frame, first).iter_slices(_group_rows(first) // 4)
+
+
 def write_typed(frames: Iterable[pl.DataFrame], file: IO[bytes], format: str) -> None:
     """Polars' writers pull their rows, so one runs on a thread while the caller's makes them."""
     from polars.io.plugins import register_io_source
@@ -82,9 +94,8 @@ def write_typed(frames: Iterable[pl.DataFrame], file: IO[bytes], format: str) ->
     sink = getattr(register_io_source(rows, schema=first.schema), f"sink_{format}")
     with ThreadPoolExecutor(1, "fastcv-writer") as pool:
         try:
-            writing = pool.submit(sink, relay)
-            for frame in itertools.chain([first], frames):
-                alike = _cast_like(frame, first)
+            writing = pool.submit(sink, relay, **{_GROUP_OPTIONS[format]: _group_rows(first)})
+            for alike in _pieces(itertools.chain([first], frames), first):
                 while not writing.done():
                     with contextlib.suppress(queue.Full):
                         handed.put(alike, timeout=0.05)

@@ -41,12 +41,6 @@ def empty(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     return array
 
 
-def zeros(count: int, dtype: Any = np.float64) -> np.ndarray:
-    array = empty(count, dtype)
-    array.fill(0)
-    return array
-
-
 def aligned(count: int, fill: float | None = None) -> np.ndarray:
     """Floats that start on a cache line."""
     array = np.zeros(count + _LINE) if fill == 0 else empty(count + _LINE)

@@ -224,12 +224,35 @@ def last_lane(builder: Any, value: Any) -> Any:
     return builder.extract_element(value, _I32(LANES - 1))
 
 
+def _scan(builder: Any, value: Any) -> tuple[Any, Any]:
+    """Running sums, and the last of them in every lane. LLVM does the shared part once."""
+    running = whole = value
+    for span in _SPANS:
+        other = _shuffle(builder, whole, whole, [i ^ span for i in range(LANES)])
+        later = [i if i & span else LANES + i for i in range(LANES)]
+        running = builder.fadd(running, _shuffle(builder, other, _DOUBLES([-0.0] * LANES), later))
+        whole = builder.fadd(whole, other)
+    return running, whole
+
+
 @_primitive(vec, vec)
 def prefix(builder: Any, value: Any) -> Vec:
     """`prefix(v)`: running sums across the lanes."""
+    return _scan(builder, value)[0]
+
+
+@_primitive(vec, vec)
+def prefix_end(builder: Any, value: Any) -> Vec:
+    """`prefix_end(v)`: the same as `final(prefix(v))`, but sooner."""
+    return _scan(builder, value)[1]
+
+
+@_primitive(vec, vec)
+def latest(builder: Any, value: Any) -> Vec:
+    """`latest(v)`: each NaN replaced by the number before it, if there is one."""
     for span in _SPANS:
-        lanes = [i // span * span - 1 if i & span else LANES + i for i in range(LANES)]
-        value = builder.fadd(value, _shuffle(builder, value, _DOUBLES([-0.0] * LANES), lanes))
+        lanes = [i // span * span - 1 if i & span else i for i in range(LANES)]
+        value = known(builder, value, _shuffle(builder, value, value, lanes))
     return value
 
 

@@ -112,18 +112,18 @@ def _with(totals: Accumulated, error: Vec, centred: Vec, reciprocal: Vec) -> Acc
 
 
 @inline
-def _resume(run: Run, sums: PointSums) -> tuple[float, float]:
+def _resume(run: Run, sums: PointSums, complete: bool) -> tuple[float, float]:
     """The centre and the last error of the run's cell. Its first error starts a sequence."""
     sequence, cell = sums.sequence, run.cell
     if sums.n[cell] == 0.0:
         k = 0
-        while k < run.count - 1 and np.isnan(run.target[k] - run.mean[k]):
+        while not complete and k < run.count - 1 and np.isnan(run.target[k] - run.mean[k]):
             k += 1
         sums.centre[cell] = run.target[k] - run.mean[k]
         if sequence:
             sequence.errors[cell] = sequence.squares[cell] = sequence.pairs[cell] = 0.0
             sequence.pair_sum[cell] = sequence.pair_products[cell] = 0.0
-            sequence.last[cell] = np.nan
+        return sums.centre[cell], np.nan
     return sums.centre[cell], sequence.last[cell] if sequence else np.nan
 
 
@@ -171,7 +171,7 @@ def _count_zeros(run: Run, sums: PointSums) -> None:
 @kernel
 def _add_complete(run: Run, sums: PointSums) -> None:
     """No error is missing, so only the last few need a mask."""
-    (centre, last), zero = _resume(run, sums), splat(0.0)
+    (centre, last), zero = _resume(run, sums, True), splat(0.0)
     totals, k = _nothing(), 0
     products, other_products, before = zero, zero, known(splat(last), 0.0)
     while k + LANES <= run.count:
@@ -195,7 +195,7 @@ def _add_complete(run: Run, sums: PointSums) -> None:
 
 @inline
 def _add_masked(run: Run, sums: PointSums) -> None:
-    (centre, last), zero = _resume(run, sums), splat(0.0)
+    (centre, last), zero = _resume(run, sums, False), splat(0.0)
     totals, before = _nothing(), splat(last)
     n = products = pairs = pair_sums = zero
     for k in range(0, run.count, LANES):

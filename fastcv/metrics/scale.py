@@ -84,17 +84,16 @@ def _first_sale(series: Series) -> int:
 @inline
 def _mean_changes(y: Floats, complete: bool, lag: int, end: int) -> tuple[float, float]:
     """Both scales from the rows before `end`, over pairs with both ends observed."""
-    pairs = sizes = squares = splat(0.0)
-    tail = max(end - (end - lag) % (2 * LANES), lag)
-    for t in range(lag, tail, 2 * LANES):
+    t, pairs, sizes, squares = lag, splat(0.0), splat(0.0), splat(0.0)
+    while t + 2 * LANES <= end:
         a, b = load(y, t) - load(y, t - lag), load(y, t + LANES) - load(y, t + LANES - lag)
         if not complete:
             pairs, a, b = pairs + (present(a) + present(b)), known(a, 0.0), known(b, 0.0)
         sizes, squares = sizes + (abs(a) + abs(b)), squares + fma(a, a, b * b)
-    count = tail - lag if complete else total(pairs)
-    size, square = total(sizes), total(squares)
-    while tail < end:
-        change, tail = y[tail] - y[tail - lag], tail + 1
+        t += 2 * LANES
+    count, size, square = t - lag if complete else total(pairs), total(sizes), total(squares)
+    while t < end:
+        change, t = y[t] - y[t - lag], t + 1
         if change == change:
             count, size, square = count + 1, size + abs(change), square + change * change
     return size / count, square / count
@@ -102,19 +101,20 @@ def _mean_changes(y: Floats, complete: bool, lag: int, end: int) -> tuple[float,
 
 @kernel
 def scale_series(cells: Cells, scale: SeriesScale) -> None:
-    """Fill the scaled sums from the plain ones. Without a scale they stay 0."""
+    """Fill the scaled sums from the plain ones. Without a scale they are 0."""
     series = cells.series
     end = series.length if scale.in_sample else cells.last_scored + 1
     start = _first_sale(series) if scale.from_first_sale else 0
     size, square = _mean_changes(series.y + start, series.complete, scale.lag, end - start)
-    if not size > 0.0:
-        return
     for number in range(scale.count):
         pair = scale.sums[number]
         unit = square if pair.power == 2 else size if pair.power else 1.0
-        inverse = 1.0 / unit if unit < np.inf else np.nan
-        for cell in range(0, cells.size, LANES):
-            store(pair.scaled, cell, load(pair.unscaled, cell) * inverse)
+        inverse, cell = 1.0 / unit if unit < np.inf else np.nan, 0
+        while cell < cells.size:
+            store(
+                pair.scaled, cell, load(pair.unscaled, cell) * inverse if size > 0.0 else splat(0.0)
+            )
+            cell += LANES
 
 
 class ChangeRows(TileRows):

@@ -81,6 +81,11 @@ class Model:
         return False
 
     @property
+    def leads_may_vary(self) -> bool:
+        """From tile to tile: it forecasts from one tile at a time, and keeps nothing by lead."""
+        return False
+
+    @property
     def season(self) -> int:
         """Periods in a seasonal cycle; 1 for none."""
         return int(getattr(self, "period", 1))

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastcv.jit import Bound, Ints, Struct, helper, kernel
+from fastcv.jit import Bound, Ints, Struct, helper, inline, kernel
+from fastcv.jit.vectors import LANES, final, known, latest, load, ramp, splat, store, where
 from fastcv.models.base import Coefficient, Model
 from fastcv.models.lines.fitted import LineEstimates
 from fastcv.models.lines.forecasts import LineUse
@@ -111,12 +112,39 @@ def _find_ends(tile: Tile, ends: WalkEnds, shorter: int) -> None:
         season = season + 1 if season + 1 < period else 0
 
 
+@inline
+def read_ends_off_tile(lines: Lines, tile: Tile) -> None:
+    """In a complete series with no seasons and no window, the ends are y[0] and y[t]."""
+    lines.value, lines.rise = tile.near.y, tile.near.shifted
+
+
+@inline
+def _carry_forward(tile: Tile, lines: Lines) -> None:
+    """With no seasons and no window, the first end is position 0."""
+    rows, first = lines.rows, tile.series.y[0]
+    carry_over(tile, rows.value, 1, np.nan)
+    for row in (rows.when, rows.rise, rows.information):
+        carry_over(tile, row, 1, 0.0)
+    value, when = splat(rows.value[tile.begin - 1]), splat(rows.when[tile.begin - 1])
+    for t in range(tile.begin, tile.end, LANES):
+        y = load(tile.near.y, t)
+        value = known(latest(y), final(value))
+        when = known(latest(where(y == y, ramp(t), y)), final(when))
+        store(rows.value, t, value)
+        store(rows.when, t, when)
+        store(rows.rise, t, value - first)
+        store(rows.information, t, when)
+
+
 @kernel
 def _walk(tile: Tile, ends: WalkEnds) -> None:
     lines, seasons = ends.lines, ends.lines.seasons
     plain = seasons.period == 1 and seasons.reach == UNBOUNDED
     if plain and lines.positions_ready and tile.end == tile.series.length:
-        lines.value, lines.rise = tile.near.y, tile.near.shifted  # the ends are y[0] and y[t]
+        read_ends_off_tile(lines, tile)
+        return
+    if plain:
+        _carry_forward(tile, lines)
         return
     for shorter in range(window_lengths(seasons)):
         _find_ends(tile, ends, shorter)

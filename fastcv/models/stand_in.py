@@ -37,6 +37,10 @@ class StandingIn(Model):
         return self.model.gapless
 
     @property
+    def leads_may_vary(self) -> bool:
+        return self.model.leads_may_vary
+
+    @property
     def shortest_tile(self) -> int:
         return self.model.shortest_tile
 

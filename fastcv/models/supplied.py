@@ -110,7 +110,7 @@ def _cell_of(state: SuppliedState, row: int) -> int:
 
 @helper
 def _place(series: Series, state: SuppliedState, values: Floats, plane: Floats) -> None:
-    for j in range(series.lead_count):
+    for j in range(series.most_leads):
         for k in range(0, series.cutoff_count, LANES):
             store(plane, j * state.forecasts.all.stride + k, np.nan)
     for row in range(state.rows.bounds[series.number], state.rows.bounds[series.number + 1]):
@@ -130,7 +130,7 @@ def _scatter(series: Series, state: SuppliedState) -> int:
             given.cells[count] = cell
             strays += given.sources[count] - given.sources[0] != cell
             count += 1
-    in_order = count > 0 and strays == 0 and series.lead_count == 1
+    in_order = count > 0 and strays == 0 and series.most_leads == 1
     if in_order and given.sources[0] + series.cutoff_count + LANES <= given.length:
         return given.sources[0]
     for number in range(given.count):
@@ -145,7 +145,7 @@ def _place_quantiles(series: Series, state: SuppliedState) -> None:
     """Only those that are finite, and have a point forecast. Count the faults on the way."""
     given, out, start = state.quantiles, state.forecasts.all, _scatter(series, state)
     crossed = incomplete = splat(0.0)
-    for j in range(series.lead_count):
+    for j in range(series.most_leads):
         for cell in range(j * out.stride, j * out.stride + series.cutoff_count, LANES):
             mean, before = load(out.mean, cell), splat(-np.inf)
             limit, falls, lacks = where(mean == mean, np.inf, 0.0), splat(0.0), splat(0.0)

@@ -7,7 +7,19 @@ that a forecast may read, and its targets are at `cutoff + lead`.
 import numpy as np
 
 from fastcv.jit import Floats, Ints, Struct, helper, inline, move_buffers
-from fastcv.jit.vectors import LANES, Vec, any_lane, gather, load, prefetch, ramp, splat, store, total, where
+from fastcv.jit.vectors import (
+    LANES,
+    Vec,
+    any_lane,
+    gather,
+    load,
+    prefetch,
+    ramp,
+    splat,
+    store,
+    total,
+    where,
+)
 
 
 class Series(Struct):
@@ -24,6 +36,9 @@ class Series(Struct):
     step: int
     leads: Ints
     lead_count: int
+    banded: bool  # the leads are only those of the tile in hand,
+    lead_places: Ints  # and have these places among all
+    most_leads: int  # of any tile
 
 
 class TileRows(Struct):
@@ -37,7 +52,8 @@ class NearValues(TileRows):
     """The series from just before the tile to its last target, with room for a last vector."""
 
     y: Floats  # NaN outside the series
-    shifted: Floats  # less the series' first value, which keeps digits at a high level
+    base: float  # the series' first value
+    shifted: Floats  # less that, which keeps digits at a high level
     reciprocal: Floats  # 1 / y, and 0 where that is no number
     has_zeros: bool
 
@@ -106,40 +122,58 @@ def reciprocal(value: Vec) -> Vec:
 
 
 @inline
-def _hold(near: NearValues, t: int, value: Vec, base: float) -> Vec:
+def open_tile(tile: Tile, begin: int, beyond: int) -> int:
+    """The first of three steps of `load_tile`. Return where the last vector of `near.y` starts.
+
+    That one is filled now, as it would leave the series.
+    """
+    y, length, near = tile.series.y, tile.series.length, tile.near
+    tile.begin, tile.end, near.base = begin, min(begin + tile.span, length), y[0]
+    follow(near, tile)
+    near.y[begin - 1] = y[begin - 1] if begin else np.nan
+    near.shifted[begin - 1] = near.y[begin - 1] - near.base
+    stop = min(tile.end + beyond, length)
+    t = tail = stop - (stop - begin) % LANES
+    store(near.y, tail, np.nan)
+    while t < stop:
+        near.y[t], t = y[t], t + 1
+    return tail
+
+
+@inline
+def read_ahead(y: Floats, t: int) -> None:
+    prefetch(y, t + 320)  # about the next series, while this one is worked on
+
+
+@inline
+def hold(near: NearValues, t: int, value: Vec) -> Vec:
+    """Return 1 / value, which `close_tile` mends if it is no number."""
     inverse = 1.0 / value
     store(near.y, t, value)
-    store(near.shifted, t, value - base)
+    store(near.shifted, t, value - near.base)
     store(near.reciprocal, t, inverse)
     return inverse
+
+
+@inline
+def close_tile(tile: Tile, tail: int, inverses: Vec) -> None:
+    """`inverses` is the sum of those before the last vector."""
+    near, zeros = tile.near, splat(0.0) > 0.0
+    t = tail if abs(total(inverses)) < np.inf else tile.begin
+    while t <= tail:
+        value = load(near.y, t)
+        store(near.reciprocal, t, where(abs(value) > 0.0, load(near.reciprocal, t), 0.0))
+        zeros, t = zeros | (value == 0.0), t + LANES
+    near.has_zeros = any_lane(zeros)
 
 
 @helper
 def load_tile(tile: Tile, begin: int, beyond: int) -> None:
     """Move to the tile at `begin`, with the values up to `beyond` periods after it at hand."""
-    y, length, near = tile.series.y, tile.series.length, tile.near
-    base = y[0]
-    tile.begin, tile.end = begin, min(begin + tile.span, length)
-    follow(near, tile)
-    near.y[begin - 1] = y[begin - 1] if begin else np.nan
-    near.shifted[begin - 1] = near.y[begin - 1] - base
-    stop = min(tile.end + beyond, length)
-    tail = stop - (stop - begin) % LANES  # a vector from here on would leave the series
-    store(near.y, tail, np.nan)
-    t = tail
-    while t < stop:
-        near.y[t] = y[t]
-        t += 1
+    y, tail = tile.series.y, open_tile(tile, begin, beyond)
     t, inverses = begin, splat(0.0)
     while t < tail:
-        prefetch(y, t + 320)  # about the next series, while this one is worked on
-        inverses, t = inverses + _hold(near, t, load(y, t), base), t + LANES
-    last = load(near.y, tail)
-    _hold(near, tail, last, base)
-    store(near.reciprocal, tail, reciprocal(last))
-    near.has_zeros = any_lane(last == 0.0)
-    if not abs(total(inverses)) < np.inf:  # some value is 0 or missing
-        for t in range(begin, tail, LANES):
-            value = load(near.y, t)
-            store(near.reciprocal, t, where(abs(value) > 0.0, load(near.reciprocal, t), 0.0))
-            near.has_zeros |= any_lane(value == 0.0)
+        read_ahead(y, t)
+        inverses, t = inverses + hold(tile.near, t, load(y, t)), t + LANES
+    hold(tile.near, tail, load(tile.near.y, tail))
+    close_tile(tile, tail, inverses)

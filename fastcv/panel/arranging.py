@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fastcv.calendar import Calendar, grid
-from fastcv.columns.grouping import Grouping, bounds_of
+from fastcv.columns.grouping import Grouping
+from fastcv.columns.stretches import bounds_of
 from fastcv.jit import buffers
 from fastcv.panel import duplicates, frequency, slots
 from fastcv.panel.block import Block

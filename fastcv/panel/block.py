@@ -12,7 +12,7 @@ import polars as pl
 from fastcv.calendar import Calendar, grid
 from fastcv.calendar.zones import localized
 from fastcv.columns.arrays import take
-from fastcv.columns.grouping import bounds_of, ranges
+from fastcv.columns.stretches import bounds_of, owners, ranges
 from fastcv.io.frames import stated_times
 from fastcv.io.options import Format
 from fastcv.jit import Kernel, buffers
@@ -154,7 +154,7 @@ class Block:
         return positions
 
     def to_frame(self) -> pl.DataFrame:
-        series = np.repeat(np.arange(len(self)), self.length)
+        series = owners(self.length)
         values = self.values[ranges(self.start, self.length)]
         return pl.DataFrame(
             [

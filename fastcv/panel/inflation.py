@@ -9,7 +9,8 @@ import polars as pl
 
 from fastcv.calendar import Calendar, grid
 from fastcv.columns.arrays import extremes
-from fastcv.columns.grouping import Grouping, edges_of
+from fastcv.columns.grouping import Grouping
+from fastcv.columns.stretches import edges_of
 from fastcv.errors import FastcvError
 from fastcv.io.batches import batch_rows
 from fastcv.panel.frequency import FIX_OPTIONS, FIXES
@@ -98,7 +99,7 @@ def cut_by_slots(
     if edges == [0, count]:
         yield rows
         return
-    bounds, order = rows.grouping.gathered(np.arange(count), count)
+    bounds, order = rows.grouping.gathered()
     for low, high in pairwise(edges):
         start, stop = bounds[low], bounds[high]
         own = np.arange(start, stop) if order is None else order[start:stop]

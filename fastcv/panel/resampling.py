@@ -11,7 +11,8 @@ import numpy as np
 
 from fastcv.calendar import grid
 from fastcv.calendar.periods import Periods
-from fastcv.columns.grouping import Grouping, bounds_of, ranges
+from fastcv.columns.grouping import Grouping
+from fastcv.columns.stretches import bounds_of, owners, ranges
 from fastcv.jit import Floats, Ints, Ints32, Struct, buffers, helper, inline, kernel
 from fastcv.panel import slots
 from fastcv.panel.arranging import block_of, consecutive, note_zeros
@@ -69,7 +70,7 @@ def resampled(rows: Rows, periods: Periods, policy: Policy, runtime: Runtime) ->
     if policy.gaps != "ignore" or not bounds[-1]:
         return block
     series = np.arange(len(block), dtype=np.int32)
-    times = block.times(np.repeat(series, length), ranges(0, length)).alias(block.time)
+    times = block.times(owners(length), ranges(0, length)).alias(block.time)
     gathered = replace(
         rows, grouping=Grouping(block.keys, series, bounds), times=times, values=values
     )

@@ -56,7 +56,10 @@ def inspect(block: BlockArrays, trimmed: BlockArrays, job: Trimming) -> None:
         missing, infinite = t - skipped - np.int64(total(observed)), np.int64(total(infinities))
         while t < stop:
             missing, infinite, t = missing + (y[t] != y[t]), infinite + (abs(y[t]) == np.inf), t + 1
-        trimmed.start[series], trimmed.length[series] = block.start[series] + skipped, stop - skipped
+        trimmed.start[series], trimmed.length[series] = (
+            block.start[series] + skipped,
+            stop - skipped,
+        )
         trimmed.missing[series], trimmed.infinite[series] = missing, infinite
         if block.first:
             trimmed.first[series] = block.first[series] + skipped * job.step

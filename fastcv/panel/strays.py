@@ -6,7 +6,7 @@ import numpy as np
 
 from fastcv.calendar import grid
 from fastcv.calendar.inference import deviations
-from fastcv.columns.grouping import ranges
+from fastcv.columns.stretches import owners, ranges
 from fastcv.errors import Offence
 from fastcv.panel import frequency
 from fastcv.panel.arranging import on_grid
@@ -75,7 +75,7 @@ class Strays:
         if not (shifted := self._by_daylight).any():
             return block
         # Keep the stamps that daylight saving shifted, so that results join back to the data.
-        series = np.repeat(np.arange(len(block)), block.length)
+        series = owners(block.length)
         regular = block.times(series, ranges(0, block.length))
         stamps = np.empty(len(block.values), np.int64)
         stamps[ranges(block.start, block.length)] = grid.integers(regular)

@@ -2,8 +2,8 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,9 +23,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 SLICE_ROWS = 250_000  # fewer rows than this are not worth a thread
-_TASK_BYTES = 64e6  # a task's result, and the working space that made it
-_TASKS_IN_ROOM = 12  # at least; half of the room is for those that run, or wait to be taken
-_SPARE_SHARE = 1 / 8  # of the room, for buffers that wait to be used again
+_TASK_BYTES = 128e6  # a task's result, and the working space that made it
+_TASKS_IN_ROOM = 20  # at least; a third of the room is for those that run, or wait to be taken
+_SPARE_SHARE = 1 / 10  # of the room, for buffers that wait to be used again
 
 
 class Runtime:
@@ -69,7 +69,9 @@ class Runtime:
     def balanced_slices(self, bounds: np.ndarray) -> list[slice]:
         """Cut runs or series, whose rows have these bounds, into a slice for each thread."""
         cuts = np.searchsorted(bounds, [rows.start for rows in self.slices(int(bounds[-1]))])
-        return [slice(*ends) for ends in pairwise(sorted({*cuts.tolist(), len(bounds) - 1}))]
+        return [
+            slice(*ends) for ends in itertools.pairwise(sorted({*cuts.tolist(), len(bounds) - 1}))
+        ]
 
     def each(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
         return list(self.stream(work, tasks, inline=self.threads == 1 or len(tasks) == 1))
@@ -79,8 +81,15 @@ class Runtime:
         if inline:
             yield from map(work, tasks)
             return
-        ahead = min(2 * self.threads, max(int(self.room / 2 / self.task_bytes) - 1, 1))
+        ahead = min(self.threads + 1, max(int(self.room / 3 / self.task_bytes) - 1, 1))
         yield from in_order(work, tasks, self.threads, ahead)
+
+    def ahead(self, items: Iterator[T]) -> Iterator[T]:
+        """The items, none of which is None. Each is made while the one before is in use."""
+        if self.threads == 1:
+            return items
+        made: Iterator[Any] = in_order(lambda _: next(items, None), itertools.count(), 1, 1)
+        return iter(made.__next__, None)
 
     @contextlib.contextmanager
     def stage(self, total: int | None, unit: str, *, counts: bool = True) -> Iterator[None]:

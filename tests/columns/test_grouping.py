@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 
 from fastcv import runtime
-from fastcv.columns.grouping import Grouping, bounds_of, edges_of, group_rows, ranges
+from fastcv.columns.grouping import Grouping, group_rows
+from fastcv.columns.stretches import bounds_of, edges_of, ranges
 from fastcv.runtime import Runtime
 
 FORMS = {

@@ -229,3 +229,17 @@ def test_western_ids_are_read_and_others_ask(save, count):
     with pytest.raises(FastcvError, match="encoding="):
         read(path := saved("Москва", "cp1251"))
     assert set(read(path, rows=100, encoding="cp1251")["unique_id"]) == {"Москва"}
+
+
+@pytest.mark.parametrize("place", [0, 700, 1999])
+@pytest.mark.parametrize("columns", ["ds,y", "ds,y,note"])
+def test_a_spare_field_is_found_anywhere_in_a_long_file(tmp_path, columns, place):
+    lines = [f"{day},{day}.5" + ",ok" * columns.endswith("note") for day in range(2000)]
+    path, own = tmp_path / "long.csv", lines[place]
+    lines[place] = own + ","
+    path.write_text("\n".join([columns, *lines]))
+    assert read(path)["y"].to_list() == [day + 0.5 for day in range(2000)]
+    lines[place] = own + ",7"
+    path.write_text("\n".join([columns, *lines]))
+    with pytest.raises(FastcvError, match=f"more fields .* line {place + 2:,} "):
+        read(path)

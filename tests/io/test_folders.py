@@ -95,3 +95,42 @@ def test_skipped_files_are_named(save, tmp_path, name, memory):
     save('{\n"about": "sales"\n}', name)
     with pytest.warns(fc.FastcvWarning, match=f"skipped .*{name.partition('/')[0]}"):
         assert_frame_equal(fc.Panel(tmp_path, memory=memory).to_frame(), PANEL)
+
+
+def day_files(tmp_path, sizes):
+    """Parquet files in folders by date, with so many series in each."""
+    for day, size in enumerate(sizes, 1):
+        (folder := tmp_path / f"ds=2024-01-{day:02}").mkdir()
+        ids = pl.Series([f"s{number:03}" for number in range(size)], dtype=pl.String)
+        ids.to_frame("unique_id").with_columns(y=float(day)).write_parquet(folder / "part.parquet")
+    return sorted(tmp_path.glob("*/*"))
+
+
+@pytest.mark.parametrize("memory", [None, "200kB"])
+def test_files_that_are_read_together_keep_their_own_folders(tmp_path, memory):
+    sizes = [0, 3, 700, 0, 0, 20, 9, 1, 400, 0]
+    paths = day_files(tmp_path, sizes)
+    pl.read_parquet(paths[6]).select(pl.col("y").cast(pl.Int32), "unique_id").write_parquet(
+        paths[6]
+    )
+    assert [len(part.files) for part in open_inputs(tmp_path, Format()).parts] == [6, 1, 3]
+    rows = fc.Panel(tmp_path, memory=memory, freq="1d").to_frame().drop_nulls()
+    assert rows["ds"].dt.day().to_list() == rows["y"].to_list()
+    assert rows.height == sum(sizes)
+
+
+def test_the_file_at_fault_is_named_among_alike_ones(tmp_path):
+    paths = day_files(tmp_path, [500] * 4)
+    whole = paths[2].read_bytes()
+    for damaged in (whole[:4] + bytes(200) + whole[204:], whole[:-20]):
+        paths[2].write_bytes(damaged)
+        with pytest.raises(FastcvError, match=r"2024-01-03.part.parquet, which seems damaged"):
+            read(tmp_path)
+    for number, path in enumerate(paths):
+        pl.DataFrame({"unique_id": ["a", "b"], "y": ["1", "x" * (number == 2)]}).write_parquet(path)
+    with pytest.raises(FastcvError, match=r"row 2 of .*2024-01-03"):
+        read(tmp_path)
+    paths[2].unlink()
+    paths[3].parent.rename(tmp_path / "ds=2024-02-31")
+    with pytest.raises(FastcvError, match=r"folder name of .*2024-02-31"):
+        read(tmp_path)

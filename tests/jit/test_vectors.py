@@ -1,6 +1,7 @@
 """Each vector operation against NumPy."""
 
 import numpy as np
+import polars as pl
 
 from fastcv.jit import Floats, Ints, Struct, kernel
 from fastcv.jit import vectors as v
@@ -17,6 +18,10 @@ EXPECTED = [
     lambda a, b, _: np.full(LANES, b[-1]),
     lambda a, b, _: np.cumsum(b),
     lambda a, b, _: np.full(LANES, b.sum()),
+    lambda a, b, _: np.full(LANES, b.sum()),
+    lambda a, b, _: pl.Series(a, nan_to_null=True).forward_fill().to_numpy(),
+    lambda a, b, _: np.full(LANES, 1.0 * ((a > 1) | (b > 1)).any()),
+    lambda a, b, _: 1.0 * (b < 0),
     lambda a, b, _: np.full(LANES, b.min()),
     lambda a, b, _: 3 + np.arange(LANES),
     lambda a, b, places: b[places],
@@ -46,6 +51,10 @@ def apply_all(given: Operands) -> None:
         v.final(b),
         v.prefix(b),
         v.splat(v.total(b)),
+        v.prefix_end(b),
+        v.latest(a),
+        v.splat(1.0 if v.any_lane((a > 1) | (b > 1)) else 0.0),
+        v.where(v.unlike(b * 0.0, 0.0), 1, 0),
         v.splat(v.least(b)),
         v.ramp(3),
         v.gather(given.b, given.places),

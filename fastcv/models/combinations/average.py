@@ -40,6 +40,10 @@ class Average(Combination):
         check_choice("median", median, (False, True))
         super().__init__(models, median=median, name=name)
 
+    @property
+    def leads_may_vary(self) -> bool:
+        return all(model.leads_may_vary for model in self.held)
+
     def forecaster(self, workspace: Workspace) -> Forecaster:
         members = new_members(self, workspace)
         ranked = empty(LANES * len(self.models)) if self.median else None

@@ -1,7 +1,7 @@
 """Forecasts from every cutoff of a tile, read off a scan's lines."""
 
 from fastcv.jit import Bound, Floats, Struct, call, inline, kernel
-from fastcv.jit.vectors import LANES, gather, load, ramp, store
+from fastcv.jit.vectors import LANES, Vec, gather, load, ramp, store
 from fastcv.models.lines.scan import Lines, Scan, anchor, on_line, run_scan
 from fastcv.models.protocol import Forecast
 from fastcv.models.tiles import Tile, at_cutoffs
@@ -64,12 +64,18 @@ def _from_listed(tile: Tile, lines: Lines, lead: int, base: float, out: Floats) 
 
 
 @inline
+def sloped_at(when: Floats, precision: Floats, t: int, value: Vec, rise: Vec, target: Vec) -> Vec:
+    """The forecasts from the cutoffs from `t` on."""
+    return on_line(value, load(when, t), rise * load(precision, t), target)
+
+
+@inline
 def _from_range(lines: Lines, first: int, stop: int, lead: int, base: float, out: Floats) -> None:
     shift = anchor(lines.seasons, lead)
     value, when, target = lines.value + shift, lines.rows.when + shift, ramp(first + lead)
     for t in range(first, stop, LANES):
-        slope = load(lines.rise, t) * load(lines.rows.precision, t)
-        store(out, t - first, on_line(load(value, t) - base, load(when, t), slope, target))
+        level, rise = load(value, t) - base, load(lines.rise, t)
+        store(out, t - first, sloped_at(when, lines.rows.precision, t, level, rise, target))
         target += LANES
 
 

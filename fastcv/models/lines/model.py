@@ -33,6 +33,7 @@ class ClosedForm(Model):
     """A model whose forecast from any cutoff is a line. A subclass need give only its `scan`."""
 
     gapless = True
+    leads_may_vary = True
     sloped: ClassVar[bool] = False
 
     def scan(self, workspace: Workspace) -> Scan:
@@ -56,7 +57,10 @@ class ClosedForm(Model):
         return fitted.from_cycle_before
 
     def find_sigma2(self, workspace: Workspace, use: LineUse, sigma2: Sigma2) -> Bound:
-        return variances.from_one_step_errors.bound(variances.ErrorVariance(use=use, sigma2=sigma2))
+        state = variances.ErrorVariance(use=use, sigma2=sigma2)
+        if workspace.in_sample:
+            return variances.at_end_from_one_step_errors.bound(state)
+        return variances.from_one_step_errors.bound(state)
 
     def forecaster(self, workspace: Workspace) -> Forecaster:
         if workspace.window and not self.slides(workspace):
@@ -65,7 +69,9 @@ class ClosedForm(Model):
         # In a window the series' first value may be an outlier long gone, which would cost digits.
         rebased = self.sloped and not scan.lines.shifted and not workspace.window
         use = LineUse(scan=scan, sloped=self.sloped, factor=self.factor, rebased=rebased)
-        forecast = workspace.forecast(workspace.tile_cutoffs, shifted=scan.lines.shifted or rebased)
+        # The sweep writes forecasts from every position, whichever are cutoffs.
+        room = workspace.periods + 1 if workspace.leads == 1 else workspace.tile_cutoffs
+        forecast = workspace.forecast(room, shifted=scan.lines.shifted or rebased)
         variance = {}
         if workspace.intervals and self.has_intervals:
             sigma2 = Sigma2.with_buffers(padded(LANES + workspace.periods), halo=LANES)

@@ -4,7 +4,7 @@ from fastcv.jit import Bound, Floats, Struct, call, helper, inline, kernel
 from fastcv.jit.buffers import padded, rounded_up
 from fastcv.jit.vectors import LANES, Vec, fma, load, store
 from fastcv.models.protocol import Workspace
-from fastcv.models.tiles import Tile, TileRows, follow
+from fastcv.models.tiles import Series, Tile, TileRows, follow
 
 UNBOUNDED = 1 << 60
 
@@ -86,20 +86,31 @@ def sloped_scan(fill: Bound, lines: Lines) -> Scan:
 
 
 @inline
+def has_positions(lines: Lines, series: Series, end: int) -> bool:
+    """Whether the rows that depend on positions alone will serve this series from 0 to `end`."""
+    return series.complete and end <= lines.ready_until
+
+
+@inline
+def open_scan(scan: Scan, tile: Tile) -> Lines:
+    """All that comes before it fills its lines."""
+    lines, scan.tile_serial = scan.lines, tile.serial
+    follow(lines.rows, tile)
+    lines.value, lines.rise = lines.rows.value, lines.rows.rise
+    lines.positions_ready = tile.begin == 0 and has_positions(lines, tile.series, tile.end)
+    if not lines.positions_ready:
+        lines.ready_until = tile.end if tile.series.complete and tile.begin == 0 else 0
+    return lines
+
+
+@inline
 def run_scan(scan: Scan, tile: Tile) -> Lines:
-    lines = scan.lines
     if scan.tile_serial != tile.serial:
-        scan.tile_serial = tile.serial
-        follow(lines.rows, tile)
-        lines.value, lines.rise = lines.rows.value, lines.rows.rise
-        alike = tile.series.complete and tile.begin == 0
-        lines.positions_ready = alike and tile.end <= lines.ready_until
-        if not lines.positions_ready:
-            lines.ready_until = tile.end if alike else 0
+        open_scan(scan, tile)
         call(scan.fill, tile)
         if scan.find_slope:
             call(scan.find_slope, tile)
-    return lines
+    return scan.lines
 
 
 @inline

@@ -15,6 +15,7 @@ from fastcv.jit.vectors import (
     root,
     splat,
     store,
+    total,
 )
 from fastcv.models.lines.forecasts import LineUse, base_of
 from fastcv.models.lines.scan import anchor, on_line
@@ -69,26 +70,44 @@ def _open(tile: Tile, sigma2: Sigma2) -> tuple[Vec, Vec, Vec]:
     return splat(sigma2.count), splat(sigma2.errors), splat(sigma2.squares)
 
 
-@kernel
-def from_one_step_errors(tile: Tile, state: ErrorVariance) -> None:
+@inline
+def _shares(tile: Tile, use: LineUse, t: int) -> tuple[Vec, Vec]:
     """Each squared error over its own widening adds just what a refit adds to its sum of squares.
 
-    So nothing cancels, and the number of errors is the degrees of freedom.
+    So nothing cancels. Return also 1 for each error, as their number is the degrees of freedom.
     """
-    use, sigma2 = state.use, state.sigma2
     rows, period = use.scan.lines.rows, use.scan.lines.seasons.period
+    error, slope_variance = _one_step_errors(tile, use, t), splat(0.0)
+    if use.sloped:
+        slope_variance = load(rows.precision, t - 1) * use.scan.lines.gain
+    uncertainty, growth = load(rows.uncertainty, t - period), load(rows.growth, t - 1)
+    ahead = ramp(t) - load(rows.when, t - period)
+    share = error * error / widening(uncertainty, growth, slope_variance, ahead, period)
+    return known(share, 0.0), present(error)
+
+
+@kernel
+def from_one_step_errors(tile: Tile, state: ErrorVariance) -> None:
+    sigma2 = state.sigma2
     count, _, squares = _open(tile, sigma2)
     for t in range(tile.begin, tile.end, LANES):
-        error, slope_variance = _one_step_errors(tile, use, t), splat(0.0)
-        if use.sloped:
-            slope_variance = load(rows.precision, t - 1) * use.scan.lines.gain
-        uncertainty, growth = load(rows.uncertainty, t - period), load(rows.growth, t - 1)
-        ahead = ramp(t) - load(rows.when, t - period)
-        share = error * error / widening(uncertainty, growth, slope_variance, ahead, period)
-        count = prefix(present(error)) + final(count)
-        squares = prefix(known(share, 0.0)) + final(squares)
+        share, one = _shares(tile, state.use, t)
+        count, squares = prefix(one) + final(count), prefix(share) + final(squares)
         store(sigma2.values, t, squares / count)
     sigma2.count, sigma2.squares = last_lane(count), last_lane(squares)
+
+
+@kernel
+def at_end_from_one_step_errors(tile: Tile, state: ErrorVariance) -> None:
+    """At the tile's last position alone, which is all that fitted values need."""
+    sigma2, counts, squares = state.sigma2, splat(0.0), splat(0.0)
+    _open(tile, sigma2)
+    for t in range(tile.begin, tile.end, LANES):
+        share, one = _shares(tile, state.use, t)
+        counts, squares = counts + one, squares + share
+    sigma2.count += total(counts)
+    sigma2.squares += total(squares)
+    sigma2.values[tile.end - 1] = sigma2.squares / sigma2.count
 
 
 @kernel

@@ -6,17 +6,17 @@ from fastcv.jit import Struct, inline, kernel
 from fastcv.jit.vectors import (
     LANES,
     Vec,
-    final,
     known,
     last_lane,
     load,
     prefix,
+    prefix_end,
     present,
     ramp,
     splat,
     store,
 )
-from fastcv.models.lines.scan import Lines, Scan, new_lines
+from fastcv.models.lines.scan import LineRows, Lines, Scan, new_lines
 from fastcv.models.protocol import Workspace
 from fastcv.models.tiles import Tile, carry_over
 
@@ -71,16 +71,28 @@ def _resume(tile: Tile, carry: Carry) -> Vec:
 
 
 @inline
-def _advance(carry: Carry, before: Vec, terms: Vec) -> tuple[Vec, Vec]:
+def _advance(large: float, before: Vec, terms: Vec) -> tuple[Vec, Vec]:
     """The tile's own sum after these terms, and the whole sum at each of them."""
-    partial = prefix(terms)
-    return before + final(partial), (partial + before) + carry.large
+    return before + prefix_end(terms), (prefix(terms) + before) + large
 
 
 @inline
 def _suspend(carry: Carry, own: Vec) -> None:
     carry.small = lost_in_sum(last_lane(own), carry.large)
     carry.large += last_lane(own)
+
+
+@inline
+def fit_next(
+    rows: LineRows, t: int, terms: Vec, time: Vec, own: tuple[Vec, Vec], large: tuple[float, float]
+) -> tuple[Vec, Vec, Vec, Vec]:
+    """Take in a vector. Return the tile's `own` total and moment, the mean and the rise."""
+    totals, total = _advance(large[0], own[0], terms)
+    moments, moment = _advance(large[1], own[1], terms * time)
+    mean, rise = centred_values(total, moment, load(rows.uncertainty, t), load(rows.when, t))
+    store(rows.value, t, mean)
+    store(rows.rise, t, rise)
+    return totals, moments, mean, rise
 
 
 @kernel
@@ -95,9 +107,9 @@ def _expanding(tile: Tile, sums: ExpandingSums) -> None:
         squares, time = _resume(tile, sums.squares), ramp(tile.begin)
         for t in range(tile.begin, tile.end, LANES):
             seen = present(load(y, t))
-            counts, count = _advance(sums.count, counts, seen)
-            times, time_sum = _advance(sums.times, times, seen * time)
-            squares, square_sum = _advance(sums.squares, squares, seen * time * time)
+            counts, count = _advance(sums.count.large, counts, seen)
+            times, time_sum = _advance(sums.times.large, times, seen * time)
+            squares, square_sum = _advance(sums.squares.large, squares, seen * time * time)
             share, centre, information = centred_times(count, time_sum, square_sum)
             store(rows.uncertainty, t, share)
             store(rows.when, t, centre)
@@ -109,11 +121,8 @@ def _expanding(tile: Tile, sums: ExpandingSums) -> None:
     totals, moments, time = _resume(tile, sums.total), _resume(tile, sums.moment), ramp(tile.begin)
     for t in range(tile.begin, tile.end, LANES):
         terms = load(y, t) if complete else known(load(y, t), 0.0)
-        totals, total = _advance(sums.total, totals, terms)
-        moments, moment = _advance(sums.moment, moments, terms * time)
-        mean, rise = centred_values(total, moment, load(rows.uncertainty, t), load(rows.when, t))
-        store(rows.value, t, mean)
-        store(rows.rise, t, rise)
+        carried = sums.total.large, sums.moment.large
+        totals, moments, _, _ = fit_next(rows, t, terms, time, (totals, moments), carried)
         time += LANES
     _suspend(sums.total, totals)
     _suspend(sums.moment, moments)

@@ -68,6 +68,10 @@ class Adjusted(Holder):
         return isinstance(self.model, Naive) and self.model.period == 1
 
     @property
+    def leads_may_vary(self) -> bool:
+        return self._walks
+
+    @property
     def cost(self) -> float:
         return 2 + self.period / 4 if self._walks else 100 * self.model.cost
 

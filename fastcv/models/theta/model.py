@@ -46,6 +46,7 @@ class Theta(Model):
     period: int = 1
 
     gapless = True
+    leads_may_vary = True
 
     def __post_init__(self) -> None:
         check_count("period", self.period, most=LONGEST_PERIOD)

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.calendar import Calendar
-from fastcv.columns.grouping import Grouping, edges_of
+from fastcv.columns.grouping import Grouping
+from fastcv.columns.stretches import edges_of
 from fastcv.io.batches import Batches, batch_rows
 from fastcv.panel import frequency
 from fastcv.panel.block import Block

@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.arrays import contiguous
-from fastcv.columns.grouping import Grouping, bounds_of
+from fastcv.columns.grouping import Grouping
+from fastcv.columns.stretches import bounds_of
 from fastcv.io.options import Format
 from fastcv.io.time_keys import TimeKeys
+from fastcv.jit import buffers
 from fastcv.panel.disk.store import Store, Stored
 from fastcv.runtime import Runtime
 from fastcv.runtime.memory import release_memory
@@ -49,7 +51,7 @@ class Spill:
             array = contiguous(physical, type(physical.dtype), self._runtime)
             if order is None:
                 return array
-            moved = np.empty(len(order), array.dtype)
+            moved = buffers.empty(len(order), array.dtype)
             self._runtime.each(
                 lambda rows: array.take(order[rows], out=moved[rows], mode="clip"),
                 self._runtime.slices(len(order)),

@@ -1,6 +1,5 @@
 """Spilling a panel's batches, in pieces small enough that their keys keep to the budget too."""
 
-import numpy as np
 import polars as pl
 
 from fastcv.columns.grouping import group_rows
@@ -49,7 +48,7 @@ class SpillWriter:
         # Threads each find nearly all keys, which then must be sorted: a loss if they are many.
         threads = Runtime(1) if self._keys_a_row > _MANY_KEYS else self._runtime
         grouping = group_rows(piece.ids, frame.height, threads)
-        bounds, order = grouping.gathered(np.arange(grouping.count), grouping.count)
+        bounds, order = grouping.gathered()
         self._numbering.add(grouping.keys, self._spill.add(frame, bounds, order))
         self._ends.append(times.gather([times.arg_min() or 0, times.arg_max() or 0]))
         self._runtime.advance(frame.height)
