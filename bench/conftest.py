@@ -10,7 +10,13 @@ from pytest_benchmark.fixture import BenchmarkFixture
 
 RESULTS = Path(__file__).parents[1] / ".benchmarks" / "ratios.json"
 _rows = []
-_matrix = {}
+_matrices = {}
+
+
+class Timing(float):
+    """The best time of several, which also knows their median."""
+
+    median: float
 
 
 class Bench:
@@ -26,7 +32,9 @@ class Bench:
         )  # fmt: skip
         fixture.name = fixture.fullname = f"{self._request.node.name}: {name}"
         answer = fixture.pedantic(job, rounds=rounds, warmup_rounds=int(warm))
-        return answer, fixture.stats.stats.min * 1e9 / units
+        timing = Timing(fixture.stats.stats.min * 1e9 / units)
+        timing.median = fixture.stats.stats.median * 1e9 / units
+        return answer, timing
 
     def faster(self, job, against, ours, theirs, floor=None, aim=None):
         """Record how many times faster ours is."""
@@ -38,14 +46,20 @@ class Bench:
 
     def column(self, shape, cells):
         """Record one shape's times, for each verb."""
-        _matrix[shape] = cells
+        _matrices.setdefault(self._title, {})[shape] = cells
+
+    @property
+    def _title(self):
+        return self._request.module.__doc__.splitlines()[0].rstrip(".")
 
     def _record(self, job, against, ours, theirs, ratio, sense, target, aim):
         met = target is None or (ratio >= target if sense == "faster" else ratio <= target)
+        medians = [getattr(time, "median", time) for time in (ours, theirs)]
+        at_median = medians[1] / medians[0] if sense == "faster" else medians[0] / medians[1]
         _rows.append(
-            {"group": self._request.module.__doc__.splitlines()[0].rstrip("."), "job": job,
-             "against": against, "ours": ours, "theirs": theirs, "ratio": ratio, "sense": sense,
-             "target": target, "aim": aim, "met": met}
+            {"group": self._title, "job": job, "against": against, "ours": ours, "theirs": theirs,
+             "ratio": ratio, "at_median": at_median, "sense": sense, "target": target, "aim": aim,
+             "met": met}
         )  # fmt: skip
 
 
@@ -63,17 +77,19 @@ def pytest_terminal_summary(terminalreporter):
     for row in _rows:
         if row["group"] != group:
             write(f"\n### {(group := row['group'])}\n")
-            write("| Job | Against | Ours | Theirs | Ratio | Target |\n|---|---|--:|--:|--:|---|")
+            write("| Job | Against | Ours | Theirs | Ratio | Of medians | Target |")
+            write("|---|---|--:|--:|--:|--:|---|")
         target = f"{row['target']:,}x" + " **missed**" * (not row["met"]) if row["target"] else ""
         target += f" (aim {row['aim']:,}x)" if row["aim"] else ""
         cells = [row["job"], row["against"], _figure(row["ours"]), _figure(row["theirs"])]
-        write(f"| {' | '.join(cells)} | {_figure(row['ratio'])}x {row['sense']} | {target} |")
-    if _matrix:
-        write("\n### Function / file / command\n")
-        write(f"| | {' | '.join(_matrix)} |\n|---|{'--:|' * len(_matrix)}")
-        for verb in next(iter(_matrix.values())):
-            cells = (" / ".join(map(_figure, column[verb])) for column in _matrix.values())
-            write(f"| {verb} | {' | '.join(cells)} |")
+        cells += [f"{_figure(row['ratio'])}x {row['sense']}", f"{_figure(row['at_median'])}x"]
+        write(f"| {' | '.join(cells)} | {target} |")
+    for title, matrix in _matrices.items():
+        write(f"\n### {title}\n")
+        write(f"| Function / file / command | {' | '.join(matrix)} |\n|---|{'--:|' * len(matrix)}")
+        for job in next(iter(matrix.values())):
+            cells = (" / ".join(map(_figure, column[job])) for column in matrix.values())
+            write(f"| {job} | {' | '.join(cells)} |")
     if _rows:
         write(f"\nNanoseconds a row unless stated; {os.cpu_count()} cores, {platform.machine()}.")
         RESULTS.parent.mkdir(exist_ok=True)

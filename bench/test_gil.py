@@ -35,13 +35,13 @@ while True:
 """
 
 
-def samples(process, output, *options):
-    """How often each stack was seen."""
-    command = [PY_SPY, "record", "--pid", str(process.pid), "--format", "raw", "--output", output]
-    command += ["--duration", str(SECONDS), "--rate", str(RATE), "--nonblocking", *options]
+def share_held(process, output):
+    """Without --nonblocking, py-spy stops the process for each sample, which biases the count."""
+    command = [PY_SPY, "record", "--gil", "--nonblocking", "--pid", str(process.pid)]
+    command += ["--duration", str(SECONDS), "--rate", str(RATE), "--format", "raw", "-o", output]
     subprocess.run(command, check=True, capture_output=True)
-    lines = (line.rpartition(" ") for line in output.read_text().splitlines())
-    return {stack: int(count) for stack, _, count in lines}
+    held = sum(int(line.rpartition(" ")[2]) for line in output.read_text().splitlines())
+    return 100 * held / (SECONDS * RATE)
 
 
 @pytest.mark.skipif(PY_SPY is None, reason="needs py-spy")
@@ -53,8 +53,7 @@ def test_gil(bench, tmp_path, call):
     ) as process:
         try:
             assert int(process.stdout.readline()) > 0
-            held = samples(process, tmp_path / "held.txt", "--gil")
+            share = share_held(process, tmp_path / "held.txt")
         finally:
             process.kill()
-    share = 100 * sum(held.values()) / (SECONDS * RATE)
     bench.within(f"`{call}`", "3%", share, 3, 1)

@@ -10,7 +10,7 @@ import fastcv as fc
 SHAPES = {
     "Ragged lengths": (1.5, lambda: panels.ragged(11)),
     "One series of 10M": (2.5, lambda: panels.one_series(12, 10_000_019)),
-    "400,000 monthly series of 24": (4, lambda: panels.monthly(13)),
+    "400,000 monthly series of 24": (2.5, lambda: panels.monthly(13)),
     "Ten times the size": (1.3, lambda: make_panel(500_009, 199, 14)),
     "Sparse retail, 30,490 by 1,941": (None, lambda: panels.retail(15)),
 }

@@ -30,7 +30,7 @@ def test_absent_rows(bench, plain):
     result, time = bench.time("fastcv", lambda: fc.evaluate(frame), ROWS, rounds=15)
     expected = frame.group_by("unique_id").agg(pl.col("y").diff().slice(3).abs().mean())
     np.testing.assert_allclose(result.filter(model="naive")["mae"], expected.sort("unique_id")["y"])
-    bench.within("5% of rows absent", "the complete frame", time, plain, 1.5)
+    bench.within("5% of rows absent", "the complete frame", time, plain, 1.5, 1.2)
 
 
 def test_csv(bench, tmp_path):
@@ -38,7 +38,7 @@ def test_csv(bench, tmp_path):
     result, time = bench.time("fastcv", lambda: fc.evaluate(path), ROWS, rounds=5)
     check_main(result, dense(main_panel()))
     theirs = bench.time("read", lambda: pl.read_csv(path), ROWS, rounds=5)[1]
-    bench.within("CSV file to result", "`pl.read_csv`", time, theirs, 1.5)
+    bench.within("CSV file to result", "`pl.read_csv`", time, theirs, 1.5, 1.2)
 
 
 def _two_ids(frame):

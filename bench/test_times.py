@@ -59,4 +59,4 @@ def test_oddities(bench, oddity):
     plain = bench.time("plain", lambda: fc.evaluate(main_panel()), ROWS, rounds=15)[1]
     result, time = bench.time("fastcv", lambda: fc.evaluate(frame), ROWS, rounds=15)
     check_main(result, dense(main_panel()))
-    bench.within(oddity, "the plain sorted frame", time, plain, 1.5)
+    bench.within(oddity, "the plain sorted frame", time, plain, 1.5, 1.2)

@@ -85,6 +85,14 @@ def test_pooled(bench, panel, main, by):
     )
 
 
+def test_describe(bench):
+    main = bench.time("main", lambda: fc.evaluate(main_panel()), ROWS, rounds=15)[1]
+    result, time = bench.time("fastcv", lambda: fc.describe(main_panel()), ROWS)
+    values = main_panel()["y"].to_numpy().reshape(SERIES, -1)
+    np.testing.assert_allclose(result.filter(model="mean")["sigma2"], values.var(axis=1, ddof=1))
+    bench.within("`describe`, from the frame", "the main job", time, main, 5, 3)
+
+
 def test_select(bench, panel, main):
     result, time = bench.time("fastcv", lambda: fc.select(panel), SERIES * (LENGTH - 3), rounds=15)
     np.testing.assert_allclose(

@@ -57,6 +57,18 @@ def check_scored_scheme(scheme: Scheme, models: Sequence[Model]) -> Scheme:
     return check_scheme(scheme, models)
 
 
+def check_what_is_judged(forecasts: Any, scheme: Scheme | None, **of_forecasts: Any) -> None:
+    """A table of forecasts, or else a scheme. `of_forecasts` are None unless they were given."""
+    if forecasts is not None and scheme is not None:
+        raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
+    if forecasts is None and any(value is not None for value in of_forecasts.values()):
+        names = " and ".join(name for name, value in of_forecasts.items() if value is not None)
+        raise FastcvError(
+            f"{names} can only describe forecasts. Without any, use scheme=CV(h=...).",
+            options=("h",),
+        )
+
+
 def check_scale(scale: Scale) -> Scale:
     if not isinstance(scale, Scale):
         raise FastcvError(f'scale must be like Scale(lag=1, per="series"), not {scale!r}.')

@@ -26,7 +26,7 @@ def coefficients(data: Any, *, models: Models = None, **options: Unpack[Options]
         >>> fc.coefficients([3, 5, 7, 9], models="trend").select("term", "estimate").rows()
         [('intercept', 1.0), ('trend', 2.0)]
     """
-    return CoefficientsPlan(arguments.check_models(models)).run_on(open_backend(data, **options))
+    return CoefficientsPlan(arguments.check_models(models)).run_on(open_backend(data, options))
 
 
 class CoefficientsPlan(FittingPlan):

@@ -1,6 +1,6 @@
 """What `compare` and `leaderboard` have in common: models against the best of their rivals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -14,7 +14,8 @@ from fastcv.backends import Backend
 from fastcv.engine import result_columns
 from fastcv.engine.evidence import MISSING
 from fastcv.engine.groups import Groups, families, rows_to_show
-from fastcv.engine.scoring import BlockScorer, Scoring
+from fastcv.engine.scorer import BlockScorer
+from fastcv.engine.scoring import Scoring
 from fastcv.engine.standings import Contest, Standing, Standings
 from fastcv.errors import FastcvError
 from fastcv.metrics import loss_named
@@ -54,6 +55,11 @@ def contenders(models: Sequence[Model], metrics: Sequence[Metric], backend: Back
         for model in expanded(models, backend)
         if model in models or model.has_intervals or not metrics[0].needs_spread
     ]
+
+
+def named_apart(benchmark: Model, taken: Collection[str]) -> Model:
+    """Under a name that none of the user's models has."""
+    return benchmark.named(f"{benchmark.name}_benchmark") if benchmark.name in taken else benchmark
 
 
 def contest_scoring(

@@ -40,7 +40,7 @@ def describe(
     """
     check_choice("criteria", criteria, ("gaussian", "fable"))
     plan = Description(arguments.check_models(models), criteria)
-    return plan.run_on(open_backend(data, **options))
+    return plan.run_on(open_backend(data, options))
 
 
 @dataclass(frozen=True)

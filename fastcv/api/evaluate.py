@@ -16,7 +16,8 @@ from fastcv.engine.cell_groups import cell_groups
 from fastcv.engine.date_range import DateRange
 from fastcv.engine.finishing import Finisher, Scores, finish
 from fastcv.engine.groups import families, rows_to_show
-from fastcv.engine.scoring import BlockScorer, Scoring
+from fastcv.engine.scorer import BlockScorer
+from fastcv.engine.scoring import Scoring
 from fastcv.engine.traversal import OK, TOO_SHORT
 from fastcv.errors import check_choice
 from fastcv.forecasts import LEAD, Forecasts
@@ -66,7 +67,7 @@ def evaluate(
     """
     checked, dates = arguments.check_models(models), DateRange(since, until)
     scoring = checked_scoring(scheme, checked, metrics_named(metrics), scale, dates, intervals)
-    backend = open_backend(data, None, None, weigh_by, **options)
+    backend = open_backend(data, options, weigh_by=weigh_by)
     return backend.run(scores_plan(scoring, by, backend, weigh_by))
 
 
@@ -106,7 +107,8 @@ def score(
     check_choice("rows", rows, ("shared", "own"))
     scoring = checked_scoring(CV(), (), metrics_named(metrics), scale, DateRange(since, until))
     scoring = replace(scoring, own_rows=rows == "own")
-    backend = open_backend(data, Forecasts.of(forecasts, cutoff, h), None, weigh_by, **options)
+    table = Forecasts.of(forecasts, cutoff, h)
+    backend = open_backend(data, options, forecasts=table, weigh_by=weigh_by)
     return backend.run(scores_plan(scoring, by, backend, weigh_by))
 
 

@@ -14,6 +14,7 @@ from fastcv.api.contest_plan import (
     contenders,
     contest_scoring,
     deciding_metrics,
+    named_apart,
 )
 from fastcv.api.scoring_plan import checked_scoring, fitted_to, groups_of
 from fastcv.backends import Options, open_backend
@@ -23,7 +24,7 @@ from fastcv.engine.evidence import Match
 from fastcv.engine.finishing import finish
 from fastcv.engine.pooling import SERIES
 from fastcv.engine.standings import WON, Contest, Standing, Standings
-from fastcv.errors import FastcvError, check_choice
+from fastcv.errors import check_choice
 from fastcv.forecasts import Forecasts
 from fastcv.metrics import metrics_named
 from fastcv.metrics.base import Metric
@@ -77,19 +78,15 @@ def leaderboard(
         >>> fc.leaderboard(fc.demo_panel()).select("model", "skill").row(0)
         ('ses', 0.0)
     """
-    if forecasts is not None and scheme is not None:
-        raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
     check_choice("rows", rows, ("shared", "own"))
-    if forecasts is None and (cutoff is not None or h is not None or rows != "shared"):
-        raise FastcvError(
-            "cutoff, h and rows describe forecasts. Without any, use scheme=CV(h=...)."
-        )
+    own_rows = None if rows == "shared" else rows
+    arguments.check_what_is_judged(forecasts, scheme, cutoff=cutoff, h=h, rows=own_rows)
     listed = arguments.check_models("benchmarks" if models is None else models)
     deciding = deciding_metrics(metric)
     shown = tuple(dict.fromkeys([*deciding, *(metrics_named(metrics) if metrics else ())]))
     scoring = checked_scoring(scheme or CV(), listed, shown, scale, DateRange(since, until))
     table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
-    backend = open_backend(data, table, None, weigh_by, **options)
+    backend = open_backend(data, options, forecasts=table, weigh_by=weigh_by)
     groups = groups_of(by, backend)
     arguments.check_columns(*groups.names, *_COLUMNS, *(one.name for one in shown))
 
@@ -100,7 +97,7 @@ def leaderboard(
     scoring, names = fitted_to(replace(scoring, models=tuple(built_in)), backend, forecasts=True)
     if isinstance(rival, Model):
         rival = len(names) + built_in.index(rival)
-    own_names = [replace(m, name=f"{m.name}_benchmark") if m.name in names else m for m in built_in]
+    own_names = [named_apart(model, names) for model in built_in]
     scoring = contest_scoring(replace(scoring, models=tuple(own_names)), groups, weigh_by, backend)
     scoring = replace(scoring, keeps_cells=not groups.span_cutoffs)  # to see who won each
     matches = _matches(len(names), len(built_in), rival, rows)

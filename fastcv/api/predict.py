@@ -64,7 +64,7 @@ def predict(
             "Empirical intervals need their widths, like levels=[80, 95].", options=("levels",)
         )
     arguments.check_scheme(scheme, checked)
-    backend = open_backend(data, None, winners, **options)
+    backend = open_backend(data, options, keyed=winners)
     arguments.check_scheme(scheme, checked := expanded(checked, backend))
     chosen = None if winners is None else _read_winners(winners, checked, backend)
     plan, outline = (

@@ -48,7 +48,7 @@ def profile(
         >>> fc.profile([4, 0, 0, 5, 0, 3]).select("total", "adi", "pattern").row(0)
         (12.0, 2.0, 'intermittent')
     """
-    backend = open_backend(data, **options)
+    backend = open_backend(data, options)
     arguments.check_columns(*backend.outline.ids, *_COLUMNS)
     return backend.run(Profile(backend.period(), DateRange(since, until)))
 

@@ -14,7 +14,8 @@ from fastcv.engine.date_range import DateRange
 from fastcv.engine.groups import Groups, note_null_groups
 from fastcv.engine.offered import fitted_metrics
 from fastcv.engine.plan import Plan
-from fastcv.engine.scoring import BlockScorer, Scoring
+from fastcv.engine.scorer import BlockScorer
+from fastcv.engine.scoring import Scoring
 from fastcv.engine.scoring_jobs import score_blocks
 from fastcv.engine.traversal import OK
 from fastcv.engine.user_models import note_missing_forecasts

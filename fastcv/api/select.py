@@ -15,7 +15,7 @@ from fastcv.engine import result_columns
 from fastcv.engine.criteria import CRITERIA, comparable_criterion
 from fastcv.engine.date_range import DateRange
 from fastcv.engine.finishing import Finisher
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scorer import BlockScorer
 from fastcv.engine.sparsity import sparse_series
 from fastcv.engine.traversal import OK, TOO_SHORT
 from fastcv.errors import FastcvError
@@ -75,10 +75,10 @@ def select(
             raise FastcvError(
                 f"{lacking[0]} has no likelihood, so no {name}. Use a metric like mae."
             )
-        return CriterionSelection(checked, name).run_on(open_backend(data, **options))
+        return CriterionSelection(checked, name).run_on(open_backend(data, options))
     metrics = [MAE, RMSE] if metric is None else [metric_named(name, CRITERIA)]
     scoring = checked_scoring(scheme, checked, metrics, scale, dates, intervals)
-    backend = open_backend(data, **options)
+    backend = open_backend(data, options)
     arguments.check_columns(*backend.outline.ids, *_COLUMNS)
     return backend.run(Selection(*fitted_to(scoring, backend), groups_of("series", backend)))
 

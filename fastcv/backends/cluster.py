@@ -77,7 +77,7 @@ class ClusterBackend(Backend):
         if known := self._panel.reading.period or season.calendar_season(self._panel.calendar):
             return known
         block = self._panel.block(self._sample.drop_nulls(self._ids), Runtime(1))
-        return season.shown_season([block[season.sampled_series(len(block))]])
+        return season.shown_season([block[season.series_to_ask(len(block))]])
 
     def run(self, plan: Plan) -> Any:
         # A trial on one row raises what is wrong with the call, and shows the result's types.

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 from fastcv.backends.base import Backend, Options
 from fastcv.backends.cluster import ClusterBackend
@@ -22,11 +22,11 @@ from fastcv.runtime import Runtime
 
 def open_backend(
     data: Any,
+    options: Options | None = None,
+    *,
     forecasts: Forecasts | None = None,
     keyed: Any = None,
     weigh_by: str | None = None,
-    /,
-    **options: Unpack[Options],
 ) -> Backend:
     """Read the inputs, and settle the calendar and the layout of the forecasts.
 
@@ -36,6 +36,7 @@ def open_backend(
     """
     if isinstance(data, Backend):
         return data
+    options = options or Options()
     panel, backend = _opened(data, forecasts, keyed, options)
     if (sum_by := options.get("sum_by")) is None:
         return backend

@@ -67,8 +67,9 @@ def _compare_and_gate(panel: Panel, arguments: dict[str, Any], args: Namespace) 
     table = arguments["forecasts"]
     if args.output:
         outputs.check_not_input(args.output, [*panel.files, *files_of(table.source)])
-    resources = {name: arguments[name] for name in Options.__annotations__ if name in arguments}
-    inputs = open_backend(panel, table, None, args.weigh_by, **resources)  # either may be a pipe
+    shared: Any = {name: arguments[name] for name in Options.__annotations__ if name in arguments}
+    # Read once, as either may be a pipe.
+    inputs = open_backend(panel, shared, forecasts=table, weigh_by=args.weigh_by)
     overall = verdicts = fastcv.compare(inputs, **arguments)
     _show(verdicts, args.output, inputs.storage_options)
     if arguments.get("by") != []:

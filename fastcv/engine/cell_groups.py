@@ -9,7 +9,7 @@ import polars as pl
 from fastcv.columns.arrays import take
 from fastcv.columns.stretches import bounds_of, owners, ranges
 from fastcv.engine.groups import Groups
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scorer import BlockScorer
 from fastcv.engine.sums import as_keys, number_groups
 
 _SHORTEST_STRETCH = 4  # on average, for stretches to be cheaper than cells

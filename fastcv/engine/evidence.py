@@ -15,7 +15,7 @@ from fastcv.engine.finishing import Finisher
 from fastcv.engine.groups import Groups
 from fastcv.engine.moments import PRODUCTS, SPARSE, SQUARES, moments
 from fastcv.engine.pooling import SERIES, Pooler
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scorer import BlockScorer
 from fastcv.engine.sums import Sums
 from fastcv.engine.time_test import OverTime
 from fastcv.engine.user_models import lacking_rows, same_rows

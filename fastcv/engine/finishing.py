@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fastcv.engine.quotients import Quotient, quotient_at, quotient_of
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scorer import BlockScorer
 from fastcv.jit import Floats, Ints, Struct, kernel, view
 from fastcv.jit.buffers import padded, rows
 from fastcv.jit.vectors import LANES, load, store, store_whole

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from fastcv.columns.names import safe
-from fastcv.engine.scoring import BlockScorer, Scoring
+from fastcv.engine.scorer import BlockScorer
+from fastcv.engine.scoring import Scoring
 from fastcv.errors import FastcvError
 from fastcv.forecasts import CUTOFF, LEAD
 from fastcv.metrics.point import undefined

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scorer import BlockScorer
 from fastcv.jit import Bound, Bytes, Floats, Struct, kernel
 from fastcv.jit.buffers import rows
 from fastcv.jit.vectors import LANES, load, store, where

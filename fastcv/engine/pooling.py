@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fastcv.engine.cell_groups import CellGroups
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scorer import BlockScorer
 from fastcv.engine.sums import Sums, number_groups
 from fastcv.engine.traversal import OK
 from fastcv.jit import Floats, Ints, Struct, kernel

@@ -8,7 +8,8 @@ import numpy as np
 from fastcv.engine import scheduling
 from fastcv.engine.bands import with_bands
 from fastcv.engine.cutoffs import cutoff_bytes, most_targets, scheme_cutoffs, table_cutoffs
-from fastcv.engine.scoring import BlockScorer, Scoring
+from fastcv.engine.scorer import BlockScorer
+from fastcv.engine.scoring import Scoring
 from fastcv.engine.user_models import note_quantile_faults, supplied_models
 from fastcv.forecasts import BlockForecasts, MatchedForecasts
 from fastcv.panel.block import NO_MATCH, Block

@@ -15,7 +15,7 @@ from fastcv.engine.finishing import finish
 from fastcv.engine.groups import Groups
 from fastcv.engine.moments import PRODUCTS, SPARSE, SQUARES
 from fastcv.engine.pooling import SERIES
-from fastcv.engine.scoring import BlockScorer
+from fastcv.engine.scorer import BlockScorer
 from fastcv.engine.significance import Uncertainty
 from fastcv.engine.sparsity import SERIES_IN_A_SPARSE_GROUP, sparse_series
 from fastcv.engine.sums import Sums, number_groups

@@ -17,7 +17,7 @@ _HUGE_PAGE = 1 << 21
 _spare: list[np.ndarray] = []  # oldest first
 _returned: deque[np.ndarray] = deque()  # which the garbage collector may add to at any moment
 _lock = threading.Lock()
-_most_kept = MOST_KEPT
+_most_kept = 0.0  # until a call says what its budget allows
 if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from another thread
     os.register_at_fork(
         before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release

@@ -234,7 +234,7 @@ class Panel:
         """The length of the season, or 1 for none."""
         if known := self.reading.period or season.calendar_season(self.calendar):
             return known
-        numbers, series = season.sampled_series(len(self)), self._series
+        numbers, series = season.series_to_ask(len(self)), self._series
         pairs = [(series, numbers)] if isinstance(series, Block) else series.holding(numbers)
         return season.shown_season(block[own] for block, own in pairs)
 

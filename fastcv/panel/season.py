@@ -28,7 +28,7 @@ def calendar_season(calendar: Calendar | None) -> int | None:
     return _BY_FREQUENCY.get(calendar.freq, 1)
 
 
-def sampled_series(count: int) -> np.ndarray:
+def series_to_ask(count: int) -> np.ndarray:
     return np.unique(np.linspace(0, count - 1, SAMPLED_SERIES, dtype=int))
 
 

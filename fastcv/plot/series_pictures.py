@@ -117,7 +117,7 @@ def forecast(
             tracks = one.predicted(forecasts, checked, np.atleast_1d(levels or ()).tolist())
         else:
             (tracks,) = supplied_tracks(
-                open_backend(panel, Forecasts.of(forecasts, cutoff, h)), key
+                open_backend(panel, forecasts=Forecasts.of(forecasts, cutoff, h)), key
             )
             tracks = [track for track in tracks if track.rows.height]
             if tracks and models is not None:

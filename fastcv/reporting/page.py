@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fastcv.api.arguments import check_models
-from fastcv.api.contest_plan import baseline_model, contenders, deciding_metrics
+from fastcv.api.arguments import check_models, check_what_is_judged
+from fastcv.api.contest_plan import baseline_model, contenders, deciding_metrics, named_apart
 from fastcv.backends import Backend, Options, open_backend
 from fastcv.backends.local import LocalBackend
 from fastcv.backends.opening import open_panel
@@ -84,7 +84,7 @@ def report(
         True
     """
     require("matplotlib", "plot")
-    _check_what_is_judged(forecasts, scheme, cutoff, h)
+    check_what_is_judged(forecasts, scheme, cutoff=cutoff, h=h)
     table = None if forecasts is None else Forecasts.of(forecasts, cutoff, h)
     if output is not None:
         outputs.check_target(output, HTML_ENDINGS)
@@ -99,7 +99,7 @@ def report(
             raise FastcvError("A report is made on one machine. Save the data to files first.")
         segmented, splits = with_segments(panel, by, sum_by, resources)
         options = resources | Options(sum_by=sum_by)
-        inputs = open_backend(segmented, table, None, weigh_by, **options)
+        inputs = open_backend(segmented, options, forecasts=table, weigh_by=weigh_by)
         assert isinstance(inputs, LocalBackend)
         benchmarks, rival = _rivals(contenders(listed, deciding, inputs), baseline, inputs)
         question = Question(
@@ -133,30 +133,16 @@ def report(
     return page
 
 
-def _check_what_is_judged(
-    forecasts: Any, scheme: Scheme | None, cutoff: Any, h: int | str | None
-) -> None:
-    if forecasts is not None and scheme is not None:
-        raise FastcvError("The forecasts' own rows say what is scored. Leave out scheme.")
-    if forecasts is None and (cutoff is not None or h is not None):
-        raise FastcvError(
-            "cutoff and h describe forecasts. Without any, use scheme=CV(h=...).", options=("h",)
-        )
-
-
 def _rivals(
     benchmarks: list[Model], baseline: Model | str | None, inputs: Backend
 ) -> tuple[dict[str, Model], Model | str | None]:
     """The benchmarks by name, and the baseline. None keeps a name that the user's table has."""
     layout = inputs.outline.layout
     taken = {model.name for model in layout.models} if layout else set()
-
-    def apart(model: Model) -> Model:
-        return model.named(f"{model.name}_benchmark") if model.name in taken else model
-
     if baseline is not None and isinstance(rival := baseline_model(baseline, inputs), Model):
-        benchmarks, baseline = list(dict.fromkeys([*benchmarks, rival])), apart(rival)
-    return {model.name: model for model in check_models(list(map(apart, benchmarks)))}, baseline
+        benchmarks, baseline = list(dict.fromkeys([*benchmarks, rival])), named_apart(rival, taken)
+    apart = check_models([named_apart(model, taken) for model in benchmarks])
+    return {model.name: model for model in apart}, baseline
 
 
 def _values(findings: Findings) -> sections.Values:

@@ -93,7 +93,7 @@ class Totals(Plan):
 def test_a_backend_runs_again_without_its_inputs(tmp_path, memory):
     SALES.write_parquet(data := tmp_path / "sales.parquet")
     (table := forecast_tables()["strangers"]).write_parquet(theirs := tmp_path / "theirs.parquet")
-    backend = open_backend(data, Forecasts(theirs), memory=memory)
+    backend = open_backend(data, {"memory": memory}, forecasts=Forecasts(theirs))
     data.unlink()
     theirs.unlink()
     outline = backend.outline
@@ -112,7 +112,7 @@ def test_a_side_table_may_not_be_the_output(tmp_path):
     assert_frame_equal(open_backend(SALES).read_keyed(tmp_path / "w.csv"), winners)
     assert_frame_equal(open_backend(SALES).read_keyed(winners.to_pandas()), winners)
     with pytest.raises(fc.FastcvError, match="also an input"):
-        open_backend(SALES, output=tmp_path / "w.csv").read_keyed(tmp_path / "w.csv")
+        open_backend(SALES, {"output": tmp_path / "w.csv"}).read_keyed(tmp_path / "w.csv")
 
 
 @pytest.mark.parametrize("memory", [None, SMALL])

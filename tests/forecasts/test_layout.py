@@ -14,7 +14,8 @@ DATA = many(a=[1, 2, 3]).with_columns(Price=2.0)
 
 def layout(columns, /, **said):
     columns = columns if isinstance(columns, dict) else dict.fromkeys(["cutoff", *columns], 1)
-    return open_backend(DATA, fc.Forecasts(pl.DataFrame(KEYS | columns), **said)).outline.layout
+    table = fc.Forecasts(pl.DataFrame(KEYS | columns), **said)
+    return open_backend(DATA, forecasts=table).outline.layout
 
 
 def test_a_column_for_each_model_with_its_own_bounds():

@@ -141,6 +141,6 @@ def test_real_quantiles_that_cross_are_counted():
 @pytest.mark.parametrize("layout", ["hubverse", "gluonts"])
 def test_pictures_get_bounds_from_quantiles_and_samples(layout):
     keys = pl.DataFrame({"unique_id": ["M10"]})
-    backend = open_backend(HISTORY, fc.Forecasts(LAYOUTS[layout][0]))
+    backend = open_backend(HISTORY, forecasts=fc.Forecasts(LAYOUTS[layout][0]))
     ((track,),) = supplied_tracks(backend, keys)
     assert_close(track.rows[bound_names(80)[1]], q(0.9)[KEYS["unique_id"] == "M10"])
