@@ -1,5 +1,6 @@
 """Each benchmark times a job beside its baseline, checks its answer, and records the ratio."""
 
+import compileall
 import json
 import os
 import platform
@@ -61,6 +62,11 @@ class Bench:
              "ratio": ratio, "at_median": at_median, "sense": sense, "target": target, "aim": aim,
              "met": met}
         )  # fmt: skip
+
+
+def pytest_sessionstart():
+    """As pip would, or each command might compile its own source first."""
+    compileall.compile_dir(RESULTS.parents[1] / "fastcv", quiet=1)
 
 
 @pytest.fixture

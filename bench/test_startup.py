@@ -1,6 +1,5 @@
 """Start-up, in milliseconds."""
 
-import compileall
 import os
 import subprocess
 import sys
@@ -24,7 +23,6 @@ def run(*command, **variables):
     ("case", "limit"), [("`--help`", 1), ("Cached", 3), ("First run ever", 15)]
 )
 def test_start_up(bench, tmp_path, case, limit):
-    compileall.compile_dir(Path(fc.__file__).parent, quiet=1)
     fc.demo_panel().write_csv(path := tmp_path / "small.csv")
 
     def job():

@@ -106,6 +106,7 @@ def compare(
         raise FastcvError(f"The table has no model to compare with {baseline!r}, its only one.")
     scoring = contest_scoring(scoring, groups, weigh_by, backend)
     contest = Contest(matches, groups, scoring.metrics, backend.outline.calendar)
+    scoring = replace(scoring, pairs=contest.pairs)
     return backend.run(Comparison(scoring, names, groups, contest, alpha, weights))
 
 

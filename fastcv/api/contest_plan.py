@@ -74,7 +74,6 @@ def contest_scoring(
         groups.with_cells(scoring, from_table=backend.outline.layout is not None),
         models=tuple(map(with_stand_in, scoring.models)),
         other_sums=(ZEROS,),
-        compares_models=True,
         by_cutoff=not in_sample,  # for the test over time
     )
     return weighed_by(scoring, weigh_by, groups, backend)

@@ -99,10 +99,11 @@ def leaderboard(
         rival = len(names) + built_in.index(rival)
     own_names = [named_apart(model, names) for model in built_in]
     scoring = contest_scoring(replace(scoring, models=tuple(own_names)), groups, weigh_by, backend)
-    scoring = replace(scoring, keeps_cells=not groups.span_cutoffs)  # to see who won each
     matches = _matches(len(names), len(built_in), rival, rows)
     ranking_by, calendar = scoring.metrics[: len(deciding)], backend.outline.calendar
     contest = Contest(matches, groups, ranking_by, calendar, counts_wins=True)
+    # Cells are kept to see who won each.
+    scoring = replace(scoring, pairs=contest.pairs, keeps_cells=not groups.span_cutoffs)
     return backend.run(Leaderboard(scoring, names, groups, contest))
 
 

@@ -1,11 +1,13 @@
 """The `fastcv` command: signals, notices and exit codes. It loads Polars only to do real work."""
 
+import functools
+import gc
 import os
 import signal
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from fastcv.cli.parser import make_parser
@@ -59,12 +61,23 @@ def _run(args: Namespace) -> int:
     return code
 
 
+@functools.cache
+def _runner() -> Callable[[Namespace], str | None]:
+    """What the imports make is never garbage, and looking through it takes a fifth of a run."""
+    gc.disable()
+    try:
+        from fastcv.cli.commands import run
+    finally:
+        gc.freeze()
+        gc.enable()
+    return run
+
+
 def _outcome(args: Namespace) -> tuple[int, str | None]:
     """The exit code, and why it is not 0."""
-    from fastcv.cli import commands
-
+    run = _runner()
     try:
-        failure = commands.run(args)
+        failure = run(args)
     except FastcvWarning as warning:
         return CHECK_FAILED, f"failed by --strict: {_with_flags(warning, args)}"
     except FastcvError as error:

@@ -25,7 +25,7 @@ class Scoring:
     by_cutoff: bool = False
     by_target: bool = False  # the cells of both of those are then added up by their target
     keeps_cells: bool = False  # those by cutoff are all held, and not added up series by series
-    compares_models: bool = False  # each series' sums are held, with products for pairs of models
+    pairs: int = 0  # of models that are set against each other, from sums held for each series
     own_rows: bool = False  # as is always so in sample
     dates: DateRange = field(default_factory=DateRange)  # of the targets that count
     weighing: Weighing | None = None

@@ -97,6 +97,5 @@ def _cell_bytes(scoring: Scoring, models: int, ids: int, merges: bool) -> float:
     if not merges:  # rows of the result, which are copied once more if they are told apart by time
         row = 8 * (len(scoring.metrics) + 4) + 16 * ids
         return models * row * (2.5 if scoring.by_lead or scoring.by_cutoff else 1)
-    pairs = models * models if scoring.compares_models else 0
-    held_sums = len(scoring.sums) + 8 if scoring.compares_models else 1
-    return _CELL_KEY_BYTES + 24 * (models * held_sums + 2 * pairs)
+    held_sums = len(scoring.sums) + 4 if scoring.pairs else 1
+    return _CELL_KEY_BYTES + 24 * (models * held_sums + 3 * scoring.pairs)

@@ -61,6 +61,10 @@ class Contest:
     calendar: Calendar | None
     counts_wins: bool = False
 
+    @property
+    def pairs(self) -> int:
+        return sum(len(match.judged) * len(match.rivals) for match in self.matches)
+
     def piece(self, scorer: BlockScorer) -> tuple[Any, list[np.ndarray]]:
         """Standings if series are not pooled, or else sums for `pooled`; and the statuses."""
         block, units = scorer.block, Units(scorer, self.groups)
