@@ -26,6 +26,7 @@ MARKERS = {
     "panel/test_disk.py": ["laws"],
     "panel/test_panel.py": ["quick", "laws"],
     "panel/test_resampling.py": ["laws"],
+    "panel/test_rounds.py": ["laws"],
     "panel/test_season.py": ["laws"],
     "test_layers.py": ["quick"],
 }

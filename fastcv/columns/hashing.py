@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from fastcv.columns.keys import KeyChunk, KeyColumn, equal, key_at, last_word, word_at
+from fastcv.columns.keys import (
+    OFFSETS,
+    STRETCH,
+    KeyChunk,
+    KeyColumn,
+    equal,
+    key_at,
+    last_word,
+    same_stretch,
+    word_at,
+)
 from fastcv.jit import (
     Bytes,
     Ints,
@@ -93,6 +103,9 @@ def encode(chunk: KeyChunk, table: KeyTable, encoding: Encoding) -> None:
     row, rows, code, stride = encoding.done, chunk.rows, -1, -1
     while row < rows and BUCKETS_A_KEY * known < last_bucket:
         # Rows in date order list their series the same way each time, so guess before hashing.
+        copied = _copy(chunk, codes, row, known) if stride == 1 and not encoding.has_parents else 0
+        if copied:
+            row, code = row + copied, codes[row + copied - 1]
         if 0 <= stride <= 1:
             guessed = _guess(chunk, entries, encoding, row, code, stride, known)
             row, code = row + guessed, code + stride * guessed
@@ -127,6 +140,22 @@ def _parent(encoding: Encoding, row: int) -> np.uint64:
 
 
 @inline
+def _copy(chunk: KeyChunk, codes: Ints32, row: int, lag: int) -> int:
+    """Give rows the codes of those `lag` before, while their numbers or views are the same."""
+    data, width, first = bytes_at(chunk.data_address, chunk.data_size), chunk.width, row
+    count = STRETCH // width
+    if chunk.format == OFFSETS or not count <= lag <= row:
+        return 0
+    while row + count <= chunk.rows and same_stretch(
+        data + row * width, data + (row - lag) * width
+    ):
+        row += count
+    for own in range(first, row):
+        codes[own] = codes[own - lag]
+    return row - first
+
+
+@inline
 def _guess(
     chunk: KeyChunk,
     entries: Words,
@@ -138,6 +167,8 @@ def _guess(
 ) -> int:
     """Give rows the codes after `code`, `stride` apart, while those are right. Return how many."""
     first, stop = row, min(chunk.rows, row + known - 1 - code) if stride else chunk.rows
+    if stride and row < known:  # from there on, `_copy` may be quicker
+        stop = min(stop, known)
     while row < stop:
         key, size = key_at(chunk, row)
         code += stride

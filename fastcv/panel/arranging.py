@@ -8,7 +8,7 @@ from fastcv.calendar import Calendar, grid
 from fastcv.columns.grouping import Grouping
 from fastcv.columns.stretches import bounds_of
 from fastcv.jit import buffers
-from fastcv.panel import duplicates, frequency, slots
+from fastcv.panel import duplicates, frequency, rounds, slots
 from fastcv.panel.block import Block
 from fastcv.panel.extents import find_extents, share_rows
 from fastcv.panel.inflation import check_inflation
@@ -38,7 +38,9 @@ def on_grid(ticked: TickedRows, policy: Policy, runtime: Runtime) -> Block | Non
         return replace(block, first=first, rules=ticked.rules)
     check_inflation(rows, calendar, length, extents.rows)
     bounds, zero = bounds_of(length), policy.gaps == "zero"
-    if first_rows is None:
+    if extents.round_bounds is not None:
+        filled = rounds.fill_rounds(shares[0], extents.round_bounds, first, bounds, zero, runtime)
+    elif first_rows is None:
         filled = slots.fill_slots(shares, first, bounds, zero, runtime)
     else:
         together = slots.SeriesRows(first=first_rows, count=extents.rows)

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 
 from fastcv.columns.grouping import Grouping
-from fastcv.jit import Floats, Ints, Ints32, Struct, buffers, helper, kernel
+from fastcv.jit import Floats, Ints, Ints32, Struct, buffers, helper, inline, kernel
 from fastcv.panel.rows import Rows
 from fastcv.runtime import Runtime
+
+_ENTRIES = 3  # first, last and rows
+SHORTEST_ROUND = 2000  # rows, on average; with fewer series all their slots stay in cache
+_SPARSEST_ROUND = 16  # series, for each row that it has
 
 
 class RowShare(Struct):
@@ -51,15 +55,19 @@ class Extents:
     last: np.ndarray
     rows: np.ndarray
     even: bool  # every row of a run is one period after the row before
+    # Of long *rounds*: stretches of rows whose series ascend, as a date's do in date order.
+    round_bounds: np.ndarray | None
 
 
 class ExtentSearch(Struct):
     first: Ints
     last: Ints
     rows: Ints
-    stride: int  # from one series' entries to the next's
-    meets_once: bool  # each series, so that its entries need no first values
+    meets_once: bool  # each series. If not, the three are one buffer, with `_ENTRIES` a series
     uneven: bool
+    round_starts: Ints  # but for the share's first row
+    round_count: int  # `most_rounds` if there are that many or more
+    most_rounds: int
 
 
 def find_extents(shares: list[RowShare], grouping: Grouping, runtime: Runtime) -> Extents:
@@ -67,12 +75,16 @@ def find_extents(shares: list[RowShare], grouping: Grouping, runtime: Runtime) -
 
     def search(share: RowShare) -> ExtentSearch:
         if grouping.is_together:
-            found = ExtentSearch(first=first, last=last, rows=rows, stride=1, meets_once=True)
+            found = ExtentSearch(first=first, last=last, rows=rows, meets_once=True)
         else:  # a series' entries lie together, so that a row in no order misses the cache once
             own = buffers.empty(3 * grouping.count, np.int64)
             own[0::3], own[1::3], own[2::3] = 2**63 - 1, -(2**63), 0
-            found = ExtentSearch(first=own, last=own[1:], rows=own[2:], stride=3)
-        survey(share, found)
+            found = ExtentSearch(first=own, last=own[1:], rows=own[2:])
+        if grouping.bounds is None:
+            shortest = max(SHORTEST_ROUND, grouping.count // _SPARSEST_ROUND)
+            found.most_rounds = (share.end - share.begin) // shortest + 1
+            found.round_starts = buffers.empty(found.most_rounds, np.int64)
+        (survey_rows if grouping.bounds is None else survey_runs)(share, found)
         return found
 
     searches = runtime.each(search, shares)
@@ -82,36 +94,66 @@ def find_extents(shares: list[RowShare], grouping: Grouping, runtime: Runtime) -
             np.minimum(first, found.first[::3], out=first)
             np.maximum(last, found.last[::3], out=last)
             rows += found.rows[::3]
-    return Extents(first, last, rows, even=not any(found.uneven for found in searches))
+    even = not any(found.uneven for found in searches)
+    return Extents(first, last, rows, even, _round_bounds(shares, searches))
+
+
+def _round_bounds(shares: list[RowShare], searches: list[ExtentSearch]) -> np.ndarray | None:
+    if any(found.round_count == found.most_rounds for found in searches):
+        return None
+    edges = [0, *(share.end for share in shares)]
+    return np.sort(np.concatenate([edges, *(f.round_starts[: f.round_count] for f in searches)]))
 
 
 @kernel
-def survey(rows: RowShare, found: ExtentSearch) -> None:
+def survey_runs(rows: RowShare, found: ExtentSearch) -> None:
     if rows.ticks:
-        _survey(rows, rows.ticks, found)
+        _survey_runs(rows, rows.ticks, found)
     else:
-        _survey(rows, rows.short_ticks, found)
+        _survey_runs(rows, rows.short_ticks, found)
+
+
+@kernel
+def survey_rows(rows: RowShare, found: ExtentSearch) -> None:
+    if rows.ticks:
+        _survey_rows(rows, rows.ticks, found)
+    else:
+        _survey_rows(rows, rows.short_ticks, found)
+
+
+@inline
+def _widen(found: ExtentSearch, own: int, low: Any, high: Any, count: int) -> None:
+    found.first[own], found.last[own] = min(found.first[own], low), max(found.last[own], high)
+    found.rows[own] += count
 
 
 @helper
-def _survey(rows: RowShare, ticks: Any, found: ExtentSearch) -> None:
-    step, bounds, series = rows.step, rows.bounds, rows.series
-    uneven = not bounds
+def _survey_runs(rows: RowShare, ticks: Any, found: ExtentSearch) -> None:
+    step, uneven = rows.step, False
     for run in range(rows.begin, rows.end):
-        first, stop = (bounds[run], bounds[run + 1]) if bounds else (run, run + 1)
-        low, high, count = np.int64(ticks[first]), np.int64(ticks[stop - 1]), stop - first
-        if bounds:
-            breaks, falls = 0, False
-            for row in range(first + 1, stop):
-                breaks |= ticks[row] - ticks[row - 1] - step
-                falls |= ticks[row] < ticks[row - 1]
-            if falls:
-                for row in range(first, stop):
-                    low, high = min(low, ticks[row]), max(high, ticks[row])
-            uneven |= falls or breaks != 0
-        own = found.stride * series[run]
-        if not found.meets_once:
-            low, high = min(found.first[own], low), max(found.last[own], high)
-            count += found.rows[own]
-        found.first[own], found.last[own], found.rows[own] = low, high, count
+        first, stop, own = rows.bounds[run], rows.bounds[run + 1], rows.series[run]
+        low, high, breaks, falls = np.int64(ticks[first]), np.int64(ticks[stop - 1]), 0, False
+        for row in range(first + 1, stop):
+            breaks |= ticks[row] - ticks[row - 1] - step
+            falls |= ticks[row] < ticks[row - 1]
+        if falls:
+            for row in range(first, stop):
+                low, high = min(low, ticks[row]), max(high, ticks[row])
+        uneven |= falls or breaks != 0
+        if found.meets_once:
+            found.first[own], found.last[own], found.rows[own] = low, high, stop - first
+        else:
+            _widen(found, _ENTRIES * own, low, high, stop - first)
     found.uneven = uneven
+
+
+@helper
+def _survey_rows(rows: RowShare, ticks: Any, found: ExtentSearch) -> None:
+    before, rounds = 0, 0
+    for row in range(rows.begin, rows.end):
+        series, tick = rows.series[row], ticks[row]
+        _widen(found, _ENTRIES * series, tick, tick, 1)
+        if rounds < found.most_rounds and series < before:
+            found.round_starts[rounds], rounds = row, rounds + 1
+        before = series
+    found.uneven, found.round_count = True, rounds

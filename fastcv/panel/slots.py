@@ -44,7 +44,9 @@ def mark_absent(values: np.ndarray, runtime: Runtime) -> None:
     runtime.each(lambda cut: values[cut].view(np.int64).fill(ABSENT), runtime.slices(len(values)))
 
 
-def _spans(bounds: np.ndarray, zero: bool, runtime: Runtime) -> tuple[list[SlotSpans], np.ndarray]:
+def slot_spans(
+    bounds: np.ndarray, zero: bool, runtime: Runtime
+) -> tuple[list[SlotSpans], np.ndarray]:
     absent = np.zeros(len(bounds) - 1, np.int64)
     return [
         SlotSpans(begin=cut.start, end=cut.stop, bounds=bounds, zero=zero, absent=absent)
@@ -56,7 +58,7 @@ def settle_absent(
     values: np.ndarray, bounds: np.ndarray, zero: bool, runtime: Runtime
 ) -> np.ndarray:
     """Count each series' slots that no row claimed, and perhaps make them 0."""
-    spans, absent = _spans(bounds, zero, runtime)
+    spans, absent = slot_spans(bounds, zero, runtime)
     runtime.each(lambda span: count_absent(span, Slots(bits=values.view(np.int64))), spans)
     return absent
 
@@ -94,7 +96,7 @@ def fill_series(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """As `fill_slots`, in one pass: each series is finished while it is in the cache."""
     anchors, values = new_slots(first, bounds)
-    spans, absent = _spans(bounds, zero, runtime)
+    spans, absent = slot_spans(bounds, zero, runtime)
 
     def fill(span: SlotSpans) -> int:
         slots = Slots(anchors=anchors, values=values, bits=values.view(np.int64))
@@ -107,11 +109,11 @@ def fill_series(
 @kernel
 def count_absent(span: SlotSpans, slots: Slots) -> None:
     for series in range(span.begin, span.end):
-        _count_absent(span, slots.bits, series)
+        count_absent_in(span, slots.bits, series)
 
 
 @inline
-def _count_absent(span: SlotSpans, bits: Ints, series: int) -> None:
+def count_absent_in(span: SlotSpans, bits: Ints, series: int) -> None:
     own, length = bits + span.bounds[series], span.bounds[series + 1] - span.bounds[series]
     absent = 0
     for slot in range(length):
@@ -152,9 +154,9 @@ def _lay_out(rows: RowShare, ticks: Any, where: SeriesRows, span: SlotSpans, slo
             bits[slot] = ABSENT
         k = 0
         while k < count:
-            off_grid += _place(placed, own[k] - first_tick, step, inverse, values[k])
+            off_grid += place(placed, own[k] - first_tick, step, inverse, values[k])
             k += 1
-        _count_absent(span, bits, series)
+        count_absent_in(span, bits, series)
     slots.off_grid = off_grid
 
 
@@ -164,7 +166,7 @@ def _position(elapsed: int, step: int, inverse: float) -> Any:
 
 
 @inline
-def _place(placed: Floats, elapsed: int, step: int, inverse: float, value: float) -> int:
+def place(placed: Floats, elapsed: int, step: int, inverse: float, value: float) -> int:
     """Write a value so many ticks after its series' first. 1 if no slot is there, and else 0."""
     position = _position(elapsed, step, inverse)
     if position * step != elapsed:
@@ -195,7 +197,7 @@ def _scatter(rows: RowShare, ticks: Any, slots: Slots) -> None:
             elapsed = ticks[run + _AHEAD] - later[FIRST_TICK]
             prefetch(placed, later[FIRST_SLOT] + _position(elapsed, step, inverse))
         while row < stop:
-            off_grid += _place(
+            off_grid += place(
                 placed + first_slot, ticks[row] - first_tick, step, inverse, values[row]
             )
             row += 1
