@@ -74,18 +74,15 @@ def _cost(
         work = targets * scheduling.MATCHED
         leads = np.minimum(targets, block.length) if scoring.by_lead else 1
         size = scheduling.SERIES_BYTES + targets * matched.row_bytes
-    held = leads
-    if scoring.by_cutoff:
-        # Cells are given their groups one by one, unless cutoffs follow one another on a grid.
-        spaced = isinstance(scheme, CV) and (scheme.step > 1 or scheme.cutoffs)
-        if scoring.keeps_cells:
-            held = targets
-        elif spaced or block.stamps is not None:
-            size = size + targets * _CELL_KEY_BYTES
-        stored = scoring.keeps_cells or spaced or block.stamps is not None
-        work = work + targets * (scheduling.STORED if stored else scheduling.POOLED)
+    # Cells are given their groups one by one, unless cutoffs follow one another on a grid.
+    spaced = isinstance(scheme, CV) and (scheme.step > 1 or scheme.cutoffs)
+    if scoring.by_cutoff and (scoring.keeps_cells or spaced or block.stamps is not None):
+        work, size = work + targets * scheduling.STORED, size + targets * _CELL_KEY_BYTES
+    elif scoring.by_cutoff:
+        work = work + targets * scheduling.POOLED
     elif scoring.by_lead:
         work = work + leads * scheduling.STORED
+    held = targets if scoring.keeps_cells else leads
     return scheduling.Cost(
         scheduling.work_of(block, scoring.models, work, scheme),
         size + held * _cell_bytes(scoring, models, block.keys.width, merges),

@@ -1,6 +1,7 @@
 """Rows to a block, on a given calendar. Rows that are already in place are not copied."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -38,13 +39,15 @@ def on_grid(ticked: TickedRows, policy: Policy, runtime: Runtime) -> Block | Non
         return replace(block, first=first, rules=ticked.rules)
     check_inflation(rows, calendar, length, extents.rows)
     bounds, zero = bounds_of(length), policy.gaps == "zero"
-    if extents.round_bounds is not None:
-        filled = rounds.fill_rounds(shares[0], extents.round_bounds, first, bounds, zero, runtime)
-    elif first_rows is None:
-        filled = slots.fill_slots(shares, first, bounds, zero, runtime)
-    else:
+    if first_rows is not None:
         together = slots.SeriesRows(first=first_rows, count=extents.rows)
-        filled = slots.fill_series(shares[0], together, first, bounds, zero, runtime)
+        by_series = partial(slots.lay_out, shares[0], together)
+        filled = slots.fill_spans(by_series, first, bounds, zero, runtime)
+    elif extents.round_bounds is not None:
+        by_rounds = partial(rounds.lay_out_rounds, shares[0], extents.round_bounds)
+        filled = slots.fill_spans(by_rounds, first, bounds, zero, runtime)
+    else:
+        filled = slots.fill_slots(shares, first, bounds, zero, runtime)
     if filled is None:
         return None
     values, absent = filled

@@ -19,11 +19,8 @@ from fastcv.panel.slots import (
     Slots,
     SlotSpans,
     count_absent_in,
-    new_slots,
     place,
-    slot_spans,
 )
-from fastcv.runtime import Runtime
 
 _SERIES_AT_ONCE = 256  # a line of cache for each fills half of the first level
 
@@ -34,25 +31,10 @@ class Rounds(Struct):
     stop: Ints
 
 
-def fill_rounds(
-    share: RowShare,
-    round_bounds: np.ndarray,
-    first: np.ndarray,
-    bounds: np.ndarray,
-    zero: bool,
-    runtime: Runtime,
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """As `slots.fill_slots`, for the rounds of `Extents`."""
-    anchors, values = new_slots(first, bounds)
-    spans, absent = slot_spans(bounds, zero, runtime)
-
-    def fill(span: SlotSpans) -> int:
-        slots = Slots(anchors=anchors, values=values, bits=values.view(np.int64))
-        starts, stops = round_bounds[:-1].copy(), round_bounds[1:]
-        merge_rounds(share, Rounds(count=len(stops), next_row=starts, stop=stops), span, slots)
-        return slots.off_grid
-
-    return None if any(runtime.each(fill, spans)) else (values, absent)
+def lay_out_rounds(rows: RowShare, round_bounds: np.ndarray, span: SlotSpans, slots: Slots) -> None:
+    """For `slots.fill_spans`, given the rounds of `Extents`."""
+    starts, stops = round_bounds[:-1].copy(), round_bounds[1:]
+    merge_rounds(rows, Rounds(count=len(stops), next_row=starts, stop=stops), span, slots)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Sending each value to its slot without a sort. A series has a slot for each period it spans."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,9 +45,7 @@ def mark_absent(values: np.ndarray, runtime: Runtime) -> None:
     runtime.each(lambda cut: values[cut].view(np.int64).fill(ABSENT), runtime.slices(len(values)))
 
 
-def slot_spans(
-    bounds: np.ndarray, zero: bool, runtime: Runtime
-) -> tuple[list[SlotSpans], np.ndarray]:
+def _spans(bounds: np.ndarray, zero: bool, runtime: Runtime) -> tuple[list[SlotSpans], np.ndarray]:
     absent = np.zeros(len(bounds) - 1, np.int64)
     return [
         SlotSpans(begin=cut.start, end=cut.stop, bounds=bounds, zero=zero, absent=absent)
@@ -58,7 +57,7 @@ def settle_absent(
     values: np.ndarray, bounds: np.ndarray, zero: bool, runtime: Runtime
 ) -> np.ndarray:
     """Count each series' slots that no row claimed, and perhaps make them 0."""
-    spans, absent = slot_spans(bounds, zero, runtime)
+    spans, absent = _spans(bounds, zero, runtime)
     runtime.each(lambda span: count_absent(span, Slots(bits=values.view(np.int64))), spans)
     return absent
 
@@ -86,9 +85,8 @@ class SeriesRows(Struct):
     count: Ints
 
 
-def fill_series(
-    share: RowShare,
-    rows: SeriesRows,
+def fill_spans(
+    lay_out_span: Callable[[SlotSpans, Slots], None],
     first: np.ndarray,
     bounds: np.ndarray,
     zero: bool,
@@ -96,11 +94,12 @@ def fill_series(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """As `fill_slots`, in one pass: each series is finished while it is in the cache."""
     anchors, values = new_slots(first, bounds)
-    spans, absent = slot_spans(bounds, zero, runtime)
+    spans, absent = _spans(bounds, zero, runtime)
 
     def fill(span: SlotSpans) -> int:
-        slots = Slots(anchors=anchors, values=values, bits=values.view(np.int64))
-        lay_out(share, rows, span, slots)
+        lay_out_span(
+            span, slots := Slots(anchors=anchors, values=values, bits=values.view(np.int64))
+        )
         return slots.off_grid
 
     return None if any(runtime.each(fill, spans)) else (values, absent)

@@ -69,9 +69,8 @@ class Runtime:
     def balanced_slices(self, bounds: np.ndarray) -> list[slice]:
         """Cut runs or series, whose rows have these bounds, into a slice for each thread."""
         cuts = np.searchsorted(bounds, [rows.start for rows in self.slices(int(bounds[-1]))])
-        return [
-            slice(*ends) for ends in itertools.pairwise(sorted({*cuts.tolist(), len(bounds) - 1}))
-        ]
+        edges = sorted({*cuts.tolist(), len(bounds) - 1})
+        return list(map(slice, edges, edges[1:]))
 
     def each(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
         return list(self.stream(work, tasks, inline=self.threads == 1 or len(tasks) == 1))
@@ -81,7 +80,7 @@ class Runtime:
         if inline:
             yield from map(work, tasks)
             return
-        ahead = min(self.threads + 1, max(int(self.room / 3 / self.task_bytes) - 1, 1))
+        ahead = min(2 * self.threads, max(int(self.room / 3 / self.task_bytes) - 1, 1))
         yield from in_order(work, tasks, self.threads, ahead)
 
     def ahead(self, items: Iterator[T]) -> Iterator[T]:

@@ -23,8 +23,8 @@ def test_date_order_gives_the_panel_of_sorted_rows(monkeypatch, kept, id_type, g
     options = {"gaps": gaps, "duplicates": "last", "threads": 3}
     expected = fc.Panel(rows.sort("unique_id", maintain_order=True), **options).to_frame()
 
-    used, fill_rounds = [], rounds.fill_rounds
-    monkeypatch.setattr(rounds, "fill_rounds", lambda *given: used.append(1) or fill_rounds(*given))
+    used, lay_out = [], rounds.lay_out_rounds
+    monkeypatch.setattr(rounds, "lay_out_rounds", lambda *given: used.append(lay_out(*given)))
     monkeypatch.setattr(extents, "SHORTEST_ROUND", 100)
     monkeypatch.setattr(runtime, "SLICE_ROWS", 4000)
     monkeypatch.setattr(runs, "_ALWAYS_RUNS", 10)
