@@ -4,6 +4,7 @@ import compileall
 import json
 import os
 import platform
+import statistics
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,12 @@ _matrices = {}
 
 
 class Timing(float):
-    """The best time of several, which also knows their median."""
+    """The best of several times, which also knows them all."""
 
-    median: float
+    def __new__(cls, times):
+        timing = super().__new__(cls, min(times))
+        timing.times, timing.median = times, statistics.median(times)
+        return timing
 
 
 class Bench:
@@ -33,9 +37,18 @@ class Bench:
         )  # fmt: skip
         fixture.name = fixture.fullname = f"{self._request.node.name}: {name}"
         answer = fixture.pedantic(job, rounds=rounds, warmup_rounds=int(warm))
-        timing = Timing(fixture.stats.stats.min * 1e9 / units)
-        timing.median = fixture.stats.stats.median * 1e9 / units
-        return answer, timing
+        return answer, Timing([seconds * 1e9 / units for seconds in fixture.stats.stats.data])
+
+    def in_turn(self, ours, theirs, units, turns=7, rounds=3, their_units=None):
+        """Our answer and time, and their time. By turns, both meet the same noise."""
+        own, other = [], []
+        for turn in range(turns):
+            answer, timing = self.time(f"ours {turn}", ours, units, rounds, warm=not turn)
+            own += timing.times
+            other += self.time(f"theirs {turn}", theirs, their_units or units, rounds, not turn)[
+                1
+            ].times
+        return answer, Timing(own), Timing(other)
 
     def faster(self, job, against, ours, theirs, floor=None, aim=None):
         """Record how many times faster ours is."""

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 from yardsticks import MEASURES, make_panel, scalar_loop
 
+import fastcv as fc
+
 SERIES, LENGTH = 50_000, 200
 ROWS = SERIES * LENGTH
 
@@ -13,6 +15,10 @@ ROWS = SERIES * LENGTH
 @functools.cache
 def main_panel():
     return make_panel(SERIES, LENGTH)
+
+
+def main_job():
+    return fc.evaluate(main_panel())
 
 
 def dense(frame, length=LENGTH):

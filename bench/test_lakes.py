@@ -35,7 +35,7 @@ def test_a_folder_whose_files_lack_the_date(bench, tmp_path):
 
 
 def against_reading(bench, name, path, limit, aim, **options):
-    result, time = bench.time(name, lambda: fc.evaluate(path, **options), ROWS, rounds=9)
+    jobs = lambda: fc.evaluate(path, **options), lambda: pl.read_parquet(path)
+    result, time, theirs = bench.in_turn(*jobs, ROWS, turns=5)
     check_main(result, dense(main_panel()))
-    theirs = bench.time("read", lambda: pl.read_parquet(path), ROWS, rounds=9)[1]
     bench.within(name, "`pl.read_parquet`", time, theirs, limit, aim)

@@ -69,17 +69,17 @@ def test_main_against_statsforecast(bench, ours):
 
 def test_main_on_one_thread(bench):
     panel, values = fc.Panel(main_panel()), dense(main_panel())
-    result, time = bench.time("fastcv", lambda: fc.evaluate(panel, threads=1), ROWS, rounds=25)
+    jobs = lambda: fc.evaluate(panel, threads=1), lambda: scalar_loop(values)
+    result, time, theirs = bench.in_turn(*jobs, ROWS, turns=10)
     check_main(result, values)
-    theirs = bench.time("scalar loop", lambda: scalar_loop(values), ROWS)[1]
     bench.faster("A ready `Panel`, one thread", "a scalar numba loop", time, theirs, 3.5, 6)
 
 
 def test_main_from_parquet(bench, tmp_path):
     main_panel().write_parquet(path := tmp_path / "panel.parquet")
-    result, time = bench.time("fastcv", lambda: fc.evaluate(path), ROWS, rounds=15)
+    jobs = lambda: fc.evaluate(path), lambda: pl.read_parquet(path)
+    result, time, theirs = bench.in_turn(*jobs, ROWS)
     check_main(result, dense(main_panel()))
-    theirs = bench.time("read", lambda: pl.read_parquet(path), ROWS, rounds=15)[1]
     bench.within("Parquet file to result", "`pl.read_parquet`", time, theirs, 1.8, 1.3)
 
 

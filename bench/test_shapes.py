@@ -2,7 +2,7 @@
 
 import panels
 import pytest
-from panels import ROWS, check_main, check_naive, dense, main_panel
+from panels import ROWS, check_main, check_naive, dense, main_job
 from yardsticks import make_panel, polars_by_hand
 
 import fastcv as fc
@@ -21,9 +21,9 @@ def test_shape(bench, shape):
     limit, make = SHAPES[shape]
     frame = make().rechunk()
     ids = frame.columns[:-2]
-    result, time = bench.time("fastcv", lambda: fc.evaluate(fc.Panel(frame, id=ids)), frame.height)
+    jobs = lambda: fc.evaluate(fc.Panel(frame, id=ids)), main_job
+    result, time, main = bench.in_turn(*jobs, frame.height, turns=5, their_units=ROWS)
     check_naive(result, frame, ids)
-    main = bench.time("main", lambda: fc.evaluate(main_panel()), ROWS, rounds=15)[1]
     bench.within(shape, "the main job", time, main, limit)
 
 

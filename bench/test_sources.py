@@ -4,15 +4,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
-from panels import ROWS, check_main, dense, main_panel
+from panels import ROWS, check_main, dense, main_job, main_panel
 from yardsticks import INIT, MEASURES, polars_by_hand
 
 import fastcv as fc
-
-
-@pytest.fixture
-def plain(bench):
-    return bench.time("plain", lambda: fc.evaluate(main_panel()), ROWS, rounds=15)[1]
 
 
 @pytest.mark.parametrize("order", ["Ordered by date", "Shuffled"])
@@ -25,9 +20,9 @@ def test_unsorted(bench, order):
     bench.faster(order, "Polars by hand", time, theirs, 15, 30)
 
 
-def test_absent_rows(bench, plain):
+def test_absent_rows(bench):
     frame = main_panel().filter(np.random.default_rng(2).random(ROWS) > 0.05).rechunk()
-    result, time = bench.time("fastcv", lambda: fc.evaluate(frame), ROWS, rounds=15)
+    result, time, plain = bench.in_turn(lambda: fc.evaluate(frame), main_job, ROWS)
     expected = frame.group_by("unique_id").agg(pl.col("y").diff().slice(3).abs().mean())
     np.testing.assert_allclose(result.filter(model="naive")["mae"], expected.sort("unique_id")["y"])
     bench.within("5% of rows absent", "the complete frame", time, plain, 1.5, 1.2)
@@ -35,9 +30,9 @@ def test_absent_rows(bench, plain):
 
 def test_csv(bench, tmp_path):
     main_panel().write_csv(path := tmp_path / "panel.csv")
-    result, time = bench.time("fastcv", lambda: fc.evaluate(path), ROWS, rounds=5)
+    jobs = lambda: fc.evaluate(path), lambda: pl.read_csv(path)
+    result, time, theirs = bench.in_turn(*jobs, ROWS, turns=5, rounds=2)
     check_main(result, dense(main_panel()))
-    theirs = bench.time("read", lambda: pl.read_csv(path), ROWS, rounds=5)[1]
     bench.within("CSV file to result", "`pl.read_csv`", time, theirs, 1.5, 1.2)
 
 
@@ -66,9 +61,9 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_forms(bench, plain, form):
+def test_forms(bench, form):
     source = FORMS[form](main_panel())
-    result, time = bench.time("fastcv", lambda: fc.evaluate(source()), ROWS)
+    result, time, plain = bench.in_turn(lambda: fc.evaluate(source()), main_job, ROWS, turns=3)
     check_main(result, dense(main_panel()))
     bench.within(form, "the Polars frame", time, plain, 2)
 

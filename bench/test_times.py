@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from panels import LENGTH, ROWS, SERIES, check_main, check_naive, dense, main_panel
+from panels import LENGTH, ROWS, SERIES, check_main, check_naive, dense, main_job, main_panel
 
 import fastcv as fc
 
@@ -56,7 +56,6 @@ ODDITIES = {
 @pytest.mark.parametrize("oddity", ODDITIES)
 def test_oddities(bench, oddity):
     frame = ODDITIES[oddity](main_panel()).rechunk()
-    plain = bench.time("plain", lambda: fc.evaluate(main_panel()), ROWS, rounds=15)[1]
-    result, time = bench.time("fastcv", lambda: fc.evaluate(frame), ROWS, rounds=15)
+    result, time, plain = bench.in_turn(lambda: fc.evaluate(frame), main_job, ROWS)
     check_main(result, dense(main_panel()))
     bench.within(oddity, "the plain sorted frame", time, plain, 1.5, 1.2)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 import reference
-from panels import LENGTH, ROWS, SERIES, main_panel
+from panels import LENGTH, ROWS, SERIES, main_job, main_panel
 
 import fastcv as fc
 from fastcv.models import REGISTRY
@@ -74,8 +74,9 @@ def test_cost_per_forecast(bench, panel, main, name):
 
 
 @pytest.mark.parametrize("by", ["h", "cutoff"])
-def test_pooled(bench, panel, main, by):
-    result, time = bench.time("fastcv", lambda: fc.evaluate(panel, by=by), ROWS)
+def test_pooled(bench, panel, by):
+    jobs = lambda: fc.evaluate(panel, by=by), lambda: fc.evaluate(panel)
+    result, time, main = bench.in_turn(*jobs, ROWS)
     errors = np.abs(np.diff(main_panel()["y"].to_numpy().reshape(SERIES, -1))[:, 2:])
     np.testing.assert_allclose(
         result.filter(model="naive")["mae"], errors.mean(axis=0 if by == "cutoff" else None)
@@ -86,8 +87,7 @@ def test_pooled(bench, panel, main, by):
 
 
 def test_describe(bench):
-    main = bench.time("main", lambda: fc.evaluate(main_panel()), ROWS, rounds=15)[1]
-    result, time = bench.time("fastcv", lambda: fc.describe(main_panel()), ROWS)
+    result, time, main = bench.in_turn(lambda: fc.describe(main_panel()), main_job, ROWS)
     values = main_panel()["y"].to_numpy().reshape(SERIES, -1)
     np.testing.assert_allclose(result.filter(model="mean")["sigma2"], values.var(axis=1, ddof=1))
     bench.within("`describe`, from the frame", "the main job", time, main, 5, 3)

@@ -17,7 +17,7 @@ from fastcv.columns.keys import (
 from fastcv.jit import Bytes, Ints, Ints32, Struct, address, buffers, bytes_at, inline, kernel
 
 _SHORTEST_USEFUL_RUN = 8  # rows, on average
-_PATIENCE = 1 << 15  # so many runs beyond a useful number, and the search gives up
+_PATIENCE = 1 << 15  # runs
 _ALWAYS_RUNS = 4096  # so few are cheap to sort, whatever their length
 
 
@@ -28,7 +28,9 @@ def run_starts(columns: list[KeyColumn], rows: slice) -> np.ndarray | None:
     for column in columns:
         used = 0
         for first_row, chunk in column.chunks(rows):
-            runs = RunStarts(starts=starts[used:], room=room - used)
+            useful = (first_row - rows.start) // _SHORTEST_USEFUL_RUN
+            patience = _PATIENCE + useful - used
+            runs = RunStarts(starts=starts[used:], room=room - used, patience=patience)
             find_runs(chunk, runs)
             starts[used : used + runs.found] += first_row
             used += runs.found
@@ -44,6 +46,7 @@ def run_starts(columns: list[KeyColumn], rows: slice) -> np.ndarray | None:
 class RunStarts(Struct):
     starts: Ints
     room: int
+    patience: int  # how many more it may find than runs of a useful length would give
     found: int  # `room` if there are too many
 
 
@@ -60,7 +63,7 @@ def find_runs(chunk: KeyChunk, runs: RunStarts) -> None:
             starts[found] = row
             found += 1
             head, head_size = key, size
-            if found > _PATIENCE + row // _SHORTEST_USEFUL_RUN:
+            if found > runs.patience + row // _SHORTEST_USEFUL_RUN:
                 found = room
         row += 1
         views_may_repeat = size <= LONGEST_INLINE or address(key) == address(head)

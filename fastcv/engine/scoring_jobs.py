@@ -1,5 +1,6 @@
 """Cutting a block into jobs, each with its cutoffs, its rows of forecasts and its scorer."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -11,7 +12,9 @@ from fastcv.engine.cutoffs import cutoff_bytes, most_targets, scheme_cutoffs, ta
 from fastcv.engine.scorer import BlockScorer
 from fastcv.engine.scoring import Scoring
 from fastcv.engine.user_models import note_quantile_faults, supplied_models
+from fastcv.errors import FastcvError
 from fastcv.forecasts import BlockForecasts, MatchedForecasts
+from fastcv.notices import Notices
 from fastcv.panel.block import NO_MATCH, Block
 from fastcv.runtime import Runtime
 from fastcv.schemes import CV
@@ -65,14 +68,15 @@ def _cost(
 ) -> scheduling.Cost:
     """Each series' rows, its forecasts, and those of its cells that outlast its turn."""
     scheme, models = scoring.scheme, len(scoring.models)
+    by_lead = scoring.by_lead and not scoring.by_target
     if matched is None:
         work = targets = most_targets(scheme, block)
-        leads = np.minimum(targets, getattr(scheme, "h", 1)) if scoring.by_lead else 1
+        leads = np.minimum(targets, getattr(scheme, "h", 1)) if by_lead else 1
         size: np.ndarray | float = scheduling.SERIES_BYTES + cutoff_bytes(scheme)
     else:
         targets, models = np.diff(matched.bounds), models + len(matched.layout.models)
         work = targets * scheduling.MATCHED
-        leads = np.minimum(targets, block.length) if scoring.by_lead else 1
+        leads = np.minimum(targets, _likely_leads(matched, block)) if by_lead else 1
         size = scheduling.SERIES_BYTES + targets * matched.row_bytes
     # Cells are given their groups one by one, unless cutoffs follow one another on a grid.
     spaced = isinstance(scheme, CV) and (scheme.step > 1 or scheme.cutoffs)
@@ -87,6 +91,16 @@ def _cost(
         scheduling.work_of(block, scoring.models, work, scheme),
         size + held * _cell_bytes(scoring, models, block.keys.width, merges),
     )
+
+
+def _likely_leads(matched: MatchedForecasts, block: Block) -> int:
+    """Those of the series with most rows. Finding every series' own is most of a job."""
+    rows = np.diff(matched.bounds)
+    fullest = slice(number := int(rows.argmax()), number + 1)
+    if 2 * rows[number] < matched.bounds[-1]:
+        with contextlib.suppress(FastcvError):  # its job will raise it, in the order of the series
+            return len(np.unique(matched.of(fullest, block[fullest], Notices()).lead))
+    return int(rows[number])
 
 
 def _cell_bytes(scoring: Scoring, models: int, ids: int, merges: bool) -> float:
