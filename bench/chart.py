@@ -21,7 +21,7 @@ axes = figure.subplots()
 colours = ["#aab2bd"] * len(peers) + ["#1f6fb2"]
 bars = axes.barh([*(row["against"] for row in peers), "fastcv"], times, color=colours, log=True)
 axes.bar_label(bars, labels, padding=4)
-axes.set(xlim=(1, max(times) * 400), xlabel="Nanoseconds a row (log scale; shorter is better)")
+axes.set(xlim=(1, max(times) * 1500), xlabel="Nanoseconds a row (log scale; shorter is better)")
 axes.set_title("Cross-validating the benchmarks on 50,000 series of 200", loc="left")
 axes.spines[["top", "right"]].set_visible(False)
 figure.savefig(ROOT / "docs/images/speed.png", dpi=130)

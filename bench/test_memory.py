@@ -39,6 +39,14 @@ SHAPES = {
     "900 of 400": (lambda: make_panel(900, 400, 31), lambda frame: last_forecasts(frame, 300)),
     "200,000 of 20": (lambda: make_panel(200_000, 20, 32), lambda frame: last_forecasts(frame, 9)),
     "ragged": (lambda: panels.ragged(33, 6_000_000), lambda frame: last_forecasts(frame, 9)),
+    "20M shuffled": (
+        lambda: make_panel(100_000, 200, 36).sample(fraction=1, shuffle=True, seed=1),
+        lambda frame: last_forecasts(frame, 40),
+    ),
+    "20M by date": (
+        lambda: make_panel(100_000, 200, 37).sort("ds"),
+        lambda frame: last_forecasts(frame, 40),
+    ),
     "one of 50,001": (lambda: make_panel(1, 50_001, 34), of_one_date),
     "one of 2M": (lambda: panels.one_series(35, 2_000_003), lambda frame: last_forecasts(frame, 9)),
 }
@@ -65,6 +73,9 @@ JOBS = [
     ("`sum_by=[]`", "ragged", "score", {"sum_by": []}),
     ("by time", "ragged", "evaluate", {"by": "time"}),
     ("by AIC", "ragged", "select", {"metric": "aic"}),
+    ("", "20M shuffled", "evaluate", {}),
+    ("", "20M by date", "evaluate", {}),
+    ("", "20M by date", "score", {}),
     ("all cutoffs forecast one date", "one of 50,001", "score", {}),
     ("all cutoffs forecast one date", "one of 50,001", "compare", {}),
     ("", "one of 2M", "evaluate", {}),

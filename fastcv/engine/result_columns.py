@@ -12,6 +12,7 @@ from fastcv.engine.traversal import FIT_FAILED, NON_FINITE, OK, TOO_SHORT
 from fastcv.notices import Notices
 
 STATUSES = {OK: "ok", TOO_SHORT: "too_short", NON_FINITE: "non_finite", FIT_FAILED: "fit_failed"}
+_MOST_SHARED_ROWS = 1 << 19
 _REASONS = {
     TOO_SHORT: "too short for one or more models",
     NON_FINITE: "left out for an infinite value",
@@ -36,14 +37,17 @@ def labels(name: str, choices: Sequence[str | None], places: np.ndarray) -> pl.S
 
 
 @functools.lru_cache(8)
-def _cycle(name: str, choices: tuple[str, ...], bits: int) -> pl.Series:
-    return labels(name, choices, np.arange(1 << bits) % len(choices))
+def _cycle(name: str, choices: tuple[str, ...], rows: int) -> pl.Series:
+    return labels(
+        name, choices, np.tile(np.arange(len(choices), dtype=np.uint32), rows // len(choices) + 1)
+    )
 
 
 def cycled(name: str, choices: Sequence[str], rows: int) -> pl.Series:
     """The choices over and over. Blocks share one column's memory, as fresh pages are costly."""
-    make = _cycle if rows < 1 << 19 else _cycle.__wrapped__
-    return make(name, tuple(choices), rows.bit_length()).slice(0, rows)
+    if rows >= _MOST_SHARED_ROWS:
+        return _cycle.__wrapped__(name, tuple(choices), rows).slice(0, rows)
+    return _cycle(name, tuple(choices), 1 << rows.bit_length()).slice(0, rows)
 
 
 def statuses(status: np.ndarray) -> pl.Series:

@@ -68,8 +68,7 @@ def files_within(
     if rows <= whole_rows(width, runtime) and files.stored_bytes(inputs) <= runtime.room / _COPIES:
         return read_table(files.read_files(inputs, columns, format, notices), columns, format)
     pieces = files.file_batches(inputs, columns, format, _piece_rows(size), notices)
-    tables = _tables(rebatched(pieces, size, runtime), columns, format)
-    return Batches(runtime.ahead(tables), rows)
+    return Batches(_tables(rebatched(pieces, size, runtime), columns, format), rows)
 
 
 def _read_query(source: Any, columns: Columns, format: Format, runtime: Runtime) -> Table | Batches:

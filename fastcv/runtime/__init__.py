@@ -83,12 +83,15 @@ class Runtime:
         ahead = min(2 * self.threads, max(int(self.room / 3 / self.task_bytes) - 1, 1))
         yield from in_order(work, tasks, self.threads, ahead)
 
-    def ahead(self, items: Iterator[T]) -> Iterator[T]:
-        """The items, none of which is None. Each is made while the one before is in use."""
-        if self.threads == 1:
-            return items
-        made: Iterator[Any] = in_order(lambda _: next(items, None), itertools.count(), 1, 1)
-        return iter(made.__next__, None)
+    def ahead(self, items: Iterator[T], has_room: Callable[[], bool]) -> Iterator[T]:
+        """The items, none of them None. While there is room, each is made as the last is used."""
+        turns = itertools.takewhile(lambda _: self.threads > 1 and has_room(), itertools.count())
+        for item in in_order(lambda _: next(items, None), turns, threads=1, ahead=1):
+            if item is None:
+                return
+            yield item
+            del item  # before the next is awaited
+        yield from items
 
     @contextlib.contextmanager
     def stage(self, total: int | None, unit: str, *, counts: bool = True) -> Iterator[None]:

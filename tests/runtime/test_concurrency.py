@@ -107,3 +107,9 @@ def test_an_interrupt_does_not_wait_for_work_in_hand(threads):
         list(Runtime(threads).stream(work, range(100), inline=False))
     assert (len(started), finished) == (threads, [])
     released.set()
+
+
+@pytest.mark.parametrize("turns_ahead", [0, 3, 100])
+def test_reading_ahead_loses_nothing_when_it_stops(turns_ahead):
+    room = iter([True] * turns_ahead + [False])
+    assert list(Runtime(2).ahead(iter(range(9)), room.__next__)) == list(range(9))

@@ -22,6 +22,7 @@ from fastcv.panel.rows import ROW_CELLS, Rows
 from fastcv.panel.settling import Trial, best_trial
 from fastcv.panel.timeline import Timeline, settle_time
 from fastcv.runtime import Runtime
+from fastcv.runtime.memory import release_memory
 
 _SERIES_ROWS = 2  # what a series costs while it is arranged, in rows
 
@@ -50,7 +51,9 @@ class StoredBlocks:
         return Block(**held)
 
     def blocks(self) -> Iterator[Block]:
-        return map(self._block, range(len(self._blocks)))
+        for number in range(len(self._blocks)):
+            release_memory()  # what the threads of the block before have freed
+            yield self._block(number)
 
     def holding(self, series: np.ndarray) -> Iterator[tuple[Block, np.ndarray]]:
         """The blocks that hold these series, at least one, with the series' numbers in each."""
@@ -63,7 +66,7 @@ def store_batches(batches: Batches, reading: Reading, runtime: Runtime) -> Store
     """Batches cut through series, so all are spilled, and then read back by ranges of series."""
     writer = SpillWriter(reading, runtime)
     with runtime.stage(batches.rows, "rows read"):
-        for table in batches.tables:
+        for table in runtime.ahead(batches.tables, writer.has_few_keys):
             writer.add(table)
             del table  # before the next batch is read
     spill, ends = writer.finish()

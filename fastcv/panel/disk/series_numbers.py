@@ -8,6 +8,7 @@ from fastcv.columns.lookup import series_numbers
 from fastcv.io.options import Format
 from fastcv.panel.disk.spill import Spill, SpilledBatch
 from fastcv.runtime import Runtime
+from fastcv.runtime.memory import release_memory
 
 
 class SeriesNumbering:
@@ -56,6 +57,7 @@ class SeriesNumbering:
             self._spill.label(batches, numbers[start:stop])
             start = stop
         self._waiting = []
+        release_memory()
 
     def finish(self, format: Format) -> None:
         self.flush()

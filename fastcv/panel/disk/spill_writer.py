@@ -29,6 +29,10 @@ class SpillWriter:
         self._keys, self._keys_a_row = pl.DataFrame(), 0.0
         self._piece_rows = self._most_keys
 
+    def has_few_keys(self) -> bool:
+        """So few that they leave room for a second batch."""
+        return self._numbering.known.height < self._most_keys
+
     def add(self, batch: Table) -> None:
         for table in long_tables(batch, self._reading, self._runtime):
             self._add_long(table)
