@@ -90,9 +90,17 @@ print(Runtime().threads)"""
     assert python(code) == "1"
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job starts with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @linux
 @pytest.mark.parametrize("threads", [1, 2])
-def test_an_interrupt_does_not_wait_for_work_in_hand(threads):
+def test_an_interrupt_does_not_wait_for_work_in_hand(threads, interruptible):
     released, started, finished = threading.Event(), [], []
 
     def work(task):
