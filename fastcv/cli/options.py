@@ -52,8 +52,7 @@ def add_scheme(parser: Parser) -> None:
         "window": "train on the last N periods only",
         "gap": "periods skipped between cutoff and first target (0)",
     }.items():
-        kind = number_or_column if name == "h" else int  # beside forecasts, --h is theirs
-        group.add_argument(f"--{name}", type=kind, metavar="N", help=text)
+        group.add_argument(f"--{name}", type=int, metavar="N", help=text)
     add_list(group, "--cutoffs", help="dates to use as cutoffs")
     group.add_argument(
         "--total", action="store_const", const=True, help="forecast the sum over the horizon"

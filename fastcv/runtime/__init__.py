@@ -29,7 +29,7 @@ _SPARE_SHARE = 1 / 10  # of the room, for buffers that wait to be used again
 
 
 class Runtime:
-    """Threads belong to one call, so concurrent calls share nothing."""
+    """Threads belong to one call, so concurrent calls share only the spare buffers."""
 
     def __init__(
         self, threads: int | None = None, progress: bool = False, memory: float | str | None = None
