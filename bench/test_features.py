@@ -1,8 +1,10 @@
 """Groups, distributions, calendars and models, through the function, a file and the command."""
 
+import re
 import subprocess
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import panels
@@ -37,6 +39,7 @@ FEATURES = {
     "`compare`": ("compare", {}, {}),
     "`compare` by `h`": ("compare", {}, {"by": "h"}),
     "`leaderboard`": ("leaderboard", {}, {}),
+    "`report`": ("report", {}, {}),
 }
 
 
@@ -57,7 +60,7 @@ def inputs(size):
 def arguments(feature, tables):
     """With each table's name replaced by the table, or by its file."""
     verb, reading, options = FEATURES[feature]
-    own = [tables["log"]] if verb in ("score", "compare") else []
+    own = [tables["log"]] if verb in ("score", "compare", "report") else []
     return verb, {name: tables.get(value, value) for name, value in reading.items()}, own, options
 
 
@@ -70,27 +73,42 @@ def call(feature, tables):
 def command(feature, files, output):
     verb, reading, own, options = arguments(feature, files)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in (reading | options).items()]
-    words = [verb, files["data"], *own, *flags, *(f"--id={name}" for name in IDS), "-o", output]
+    flags += [f"--forecasts={log}" for log in own]
+    words = [verb, files["data"], *flags, *(f"--id={name}" for name in IDS), "-o", output]
     subprocess.run([sys.executable, "-m", "fastcv", *words], check=True, capture_output=True)
+
+
+def check_table(result, from_files, written):
+    assert np.isfinite(result.select(pl.selectors.float()).to_numpy()).any()
+    assert_frame_equal(from_files, result)
+    assert_frame_equal(pl.read_parquet(written), result)
+
+
+def lines_of(page):
+    """Sorted, as a file lists its columns in another order. Charts hold random ids, so they go."""
+    return sorted(re.sub(r'base64,[^"]+', "", page).splitlines())
+
+
+def check_page(page, from_files, written):
+    assert re.search("<h1>.*“mine”", page)
+    assert lines_of(page) == lines_of(from_files) == lines_of(written.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_features(bench, size, tmp_path):
-    tables, output = inputs(SIZES[size]), tmp_path / "out.parquet"
+    tables = inputs(SIZES[size])
     files = {name: tmp_path / f"{name}.parquet" for name in tables}
     for name, table in tables.items():
         table.write_parquet(files[name])
     small, cells = size.endswith("ms"), {}
     units, rounds = (1e6, 9) if small else (tables["data"].height, 2)
     panels.check_naive(call("`evaluate`", tables), tables["data"], IDS)
-    for feature in FEATURES:
-        result, function = bench.time(feature, lambda f=feature: call(f, tables), units, rounds)
-        same, file = bench.time(
-            feature, lambda f=feature: call(f, files), units, rounds, warm=False
-        )
-        _, run = bench.time(feature, lambda f=feature: command(f, files, output), units, 1, False)
-        assert np.isfinite(result.select(pl.selectors.float()).to_numpy()).any()
-        assert_frame_equal(same, result)
-        assert_frame_equal(pl.read_parquet(output), result)
+    for feature, (verb, _, _) in FEATURES.items():
+        ending, check = ("html", check_page) if verb == "report" else ("parquet", check_table)
+        output = tmp_path / f"out.{ending}"
+        result, function = bench.time(feature, partial(call, feature, tables), units, rounds)
+        same, file = bench.time(feature, partial(call, feature, files), units, rounds, warm=False)
+        _, run = bench.time(feature, partial(command, feature, files, output), units, 1, False)
+        check(result, same, output)
         cells[feature] = [function, file, run]
     bench.column(size, cells)
