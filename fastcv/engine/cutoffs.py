@@ -41,6 +41,11 @@ class Cutoffs:
     in_sample: bool = False
     open_ended: bool = False  # targets may lie beyond the series
 
+    @property
+    def consecutive(self) -> bool:
+        """Whether each cutoff is one period after the one before."""
+        return self.listed is None and self.step == 1
+
     def at(self, series: np.ndarray, k: np.ndarray) -> np.ndarray:
         """Each of these series' `k`-th cutoff."""
         if self.listed is None:

@@ -133,7 +133,7 @@ class BlockScorer:
         def bound(*, complete: bool) -> list[Bound]:
             return [loss.kernel(complete=complete).bound(state) for loss, state in states.items()]
 
-        regular = cutoffs.listed is None and cutoffs.step == 1 and self._workspace.leads == 1
+        regular = cutoffs.consecutive and self._workspace.leads == 1
         masked = not (driver.gapless and regular) or self.block.missing.any()
         if masked:
             driver.score_masked = masked_scoring(

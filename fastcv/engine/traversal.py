@@ -87,7 +87,7 @@ def new_traversal(
         forecasters = [_of_totals(model, workspace) for model in models]
     else:
         forecasters = [model.forecaster(workspace) for model in models]
-    regular = cutoffs.listed is None and cutoffs.step == 1 and not cutoffs.total
+    regular = cutoffs.consecutive and not cutoffs.total
     worth_it = regular and block.length.sum() >= sweeping.SMALLEST
     sweep, swept = sweeping.new_sweep(models, forecasters, workspace) if worth_it else (None, [])
     tile = workspace.tile()

@@ -71,14 +71,14 @@ class ExtentSearch(Struct):
 
 
 def find_extents(shares: list[RowShare], grouping: Grouping, runtime: Runtime) -> Extents:
-    first, last, rows = buffers.empty((3, grouping.count), np.int64)
+    first, last, rows = buffers.empty((_ENTRIES, grouping.count), np.int64)
 
     def search(share: RowShare) -> ExtentSearch:
         if grouping.is_together:
             found = ExtentSearch(first=first, last=last, rows=rows, meets_once=True)
         else:  # a series' entries lie together, so that a row in no order misses the cache once
-            own = buffers.empty(3 * grouping.count, np.int64)
-            own[0::3], own[1::3], own[2::3] = 2**63 - 1, -(2**63), 0
+            own = buffers.empty(_ENTRIES * grouping.count, np.int64)
+            own[0::_ENTRIES], own[1::_ENTRIES], own[2::_ENTRIES] = 2**63 - 1, -(2**63), 0
             found = ExtentSearch(first=own, last=own[1:], rows=own[2:])
         if grouping.bounds is None:
             shortest = max(SHORTEST_ROUND, grouping.count // _SPARSEST_ROUND)
@@ -89,11 +89,11 @@ def find_extents(shares: list[RowShare], grouping: Grouping, runtime: Runtime) -
 
     searches = runtime.each(search, shares)
     if not grouping.is_together:
-        first[:], last[:], rows[:] = searches[0].first.reshape(-1, 3).T
+        first[:], last[:], rows[:] = searches[0].first.reshape(-1, _ENTRIES).T
         for found in searches[1:]:
-            np.minimum(first, found.first[::3], out=first)
-            np.maximum(last, found.last[::3], out=last)
-            rows += found.rows[::3]
+            np.minimum(first, found.first[::_ENTRIES], out=first)
+            np.maximum(last, found.last[::_ENTRIES], out=last)
+            rows += found.rows[::_ENTRIES]
     even = not any(found.uneven for found in searches)
     return Extents(first, last, rows, even, _round_bounds(shares, searches))
 
