@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fastcv.columns.keys import STRETCH, same_stretch
+from fastcv.columns.keys import COMPARED_BYTES, same_bytes
 from fastcv.jit import Ints, Ints32, Struct, address, buffers, helper, inline, kernel, view
 from fastcv.jit.vectors import LANES, load, store
 from fastcv.runtime import Runtime
 
 _SAMPLE = 16_384
-_RUN = STRETCH // 4  # rows
+_COMPARED_ROWS = COMPARED_BYTES // 4
 _BUCKETS_A_VALUE = 4  # at least
 _MISSES = 1 << 16  # how many a thread notes before it adds them to its table
 
@@ -127,18 +127,18 @@ def insert(table: ValueTable, keys: ValueRows, meanings: ValueRows) -> None:
 
 @inline
 def _repeats(rows: ValueRows, values: Any, row: int, lag: int) -> bool:
-    """Whether the next `_RUN` rows are as those `lag` before, as in series of the same dates."""
-    if lag > row or row + _RUN > rows.count:
+    """Whether the next `_COMPARED_ROWS` are as those `lag` before, as when series share dates."""
+    if lag > row or row + _COMPARED_ROWS > rows.count:
         return False
     own, earlier = view(values + row, np.uint8), view(values + (row - lag), np.uint8)
-    whole = same_stretch(own, earlier)
-    return whole and (not rows.long or same_stretch(own + STRETCH, earlier + STRETCH))
+    whole = same_bytes(own, earlier)
+    return whole and (not rows.long or same_bytes(own + COMPARED_BYTES, earlier + COMPARED_BYTES))
 
 
 @inline
-def _at_least_a_run(lag: int) -> int:
+def _without_overlap(lag: int) -> int:
     """A multiple of the lag, so that the rows that are compared do not overlap."""
-    return lag if lag >= _RUN else max(lag, 1) * (_RUN // max(lag, 1) + 1)
+    return lag if lag >= _COMPARED_ROWS else max(lag, 1) * (_COMPARED_ROWS // max(lag, 1) + 1)
 
 
 @kernel
@@ -154,8 +154,8 @@ def find_unknown(table: ValueTable, rows: ValueRows, misses: ValueOutput) -> Non
 def _find_unknown(table: ValueTable, rows: ValueRows, values: Any, misses: ValueOutput) -> None:
     keys, bits, vacant = table.keys, table.bits, table.vacant
     row, found, lag = rows.done, 0, rows.count
-    while row < rows.count and found + _RUN <= misses.room:
-        stop = min(row + _RUN, rows.count)
+    while row < rows.count and found + _COMPARED_ROWS <= misses.room:
+        stop = min(row + _COMPARED_ROWS, rows.count)
         if not _repeats(rows, values, row, lag):
             for own in range(row, stop):
                 key: Any = np.int64(values[own])
@@ -163,7 +163,7 @@ def _find_unknown(table: ValueTable, rows: ValueRows, values: Any, misses: Value
                 if keys[bucket] != key:
                     misses.long[found], found = key, found + 1
                 lag, rows.latest[bucket] = own - rows.latest[bucket], own
-            lag = _at_least_a_run(lag)
+            lag = _without_overlap(lag)
         row = stop
     rows.done, misses.filled = row, found
 
@@ -184,15 +184,15 @@ def look_up(table: ValueTable, rows: ValueRows, output: ValueOutput) -> None:
 def _look_up(table: ValueTable, rows: ValueRows, values: Any, output: Any) -> None:
     keys, bits, vacant, meanings = table.keys, table.bits, table.vacant, table.meanings
     lag = rows.count
-    for row in range(0, rows.count, _RUN):
+    for row in range(0, rows.count, _COMPARED_ROWS):
         if _repeats(rows, values, row, lag):
             own, earlier = view(output + row, np.float64), view(output + (row - lag), np.float64)
-            for k in range(0, (address(output + _RUN) - address(output)) // 8, LANES):
+            for k in range(0, (address(output + _COMPARED_ROWS) - address(output)) // 8, LANES):
                 store(own, k, load(earlier, k))
             continue
-        for own_row in range(row, min(row + _RUN, rows.count)):
+        for own_row in range(row, min(row + _COMPARED_ROWS, rows.count)):
             key: Any = np.int64(values[own_row])
             bucket = _bucket(keys, bits, vacant, key)
             output[own_row] = meanings[bucket]
             lag, rows.latest[bucket] = own_row - rows.latest[bucket], own_row
-        lag = _at_least_a_run(lag)
+        lag = _without_overlap(lag)

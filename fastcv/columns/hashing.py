@@ -3,14 +3,14 @@
 import numpy as np
 
 from fastcv.columns.keys import (
+    COMPARED_BYTES,
     OFFSETS,
-    STRETCH,
     KeyChunk,
     KeyColumn,
     equal,
     key_at,
     last_word,
-    same_stretch,
+    same_bytes,
     word_at,
 )
 from fastcv.jit import (
@@ -143,12 +143,10 @@ def _parent(encoding: Encoding, row: int) -> np.uint64:
 def _copy(chunk: KeyChunk, codes: Ints32, row: int, lag: int) -> int:
     """Give rows the codes of those `lag` before, while their numbers or views are the same."""
     data, width, first = bytes_at(chunk.data_address, chunk.data_size), chunk.width, row
-    count = STRETCH // width
+    count = COMPARED_BYTES // width
     if chunk.format == OFFSETS or not count <= lag <= row:
         return 0
-    while row + count <= chunk.rows and same_stretch(
-        data + row * width, data + (row - lag) * width
-    ):
+    while row + count <= chunk.rows and same_bytes(data + row * width, data + (row - lag) * width):
         row += count
     for own in range(first, row):
         codes[own] = codes[own - lag]

@@ -18,7 +18,7 @@ FIXED, VIEWS, OFFSETS = range(3)  # Arrow's formats: numbers, string views, clas
 # A view is four int32. A short text follows its size in the view itself.
 VIEW_SIZE, VIEW_PREFIX, VIEW_BUFFER, VIEW_OFFSET = range(4)
 LONGEST_INLINE = 12
-STRETCH = 128  # bytes that are compared at once
+COMPARED_BYTES = 128  # at once
 _AHEAD = 256  # words
 _DATA_BUFFER, _TEXT_BUFFER = 1, 2  # among an Arrow array's buffers
 _WIDTHS = {
@@ -159,13 +159,13 @@ def differing_bits(a: Bytes, b: Bytes) -> np.uint64:
 
 
 @inline
-def same_stretch(a: Bytes, b: Bytes) -> bool:
-    """Whether the first STRETCH bytes are the same. Those well after `a`'s are asked for."""
+def same_bytes(a: Bytes, b: Bytes) -> bool:
+    """Whether the first COMPARED_BYTES are the same. Those well after `a`'s are asked for."""
     p, q = view(a, np.float64), view(b, np.float64)
     prefetch(p, _AHEAD)
     prefetch(p, _AHEAD + 8)
     differs = unlike(load(p, 0), load(q, 0))
-    for k in range(LANES, STRETCH // 8, LANES):
+    for k in range(LANES, COMPARED_BYTES // 8, LANES):
         differs = differs | unlike(load(p, k), load(q, k))
     return not any_lane(differs)
 

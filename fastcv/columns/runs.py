@@ -3,16 +3,16 @@
 import numpy as np
 
 from fastcv.columns.keys import (
+    COMPARED_BYTES,
     FIXED,
     LONGEST_INLINE,
-    STRETCH,
     VIEWS,
     KeyChunk,
     KeyColumn,
     differing_bits,
     equal,
     key_at,
-    same_stretch,
+    same_bytes,
 )
 from fastcv.jit import Bytes, Ints, Ints32, Struct, address, buffers, bytes_at, inline, kernel
 
@@ -77,8 +77,8 @@ def _skip_repeats(chunk: KeyChunk, row: int) -> int:
     """Pass the rows whose number or view repeats the one before, many bytes at a time."""
     data, width = bytes_at(chunk.data_address, chunk.data_size), chunk.width
     place, last = row * width, chunk.data_size - 16
-    while place + STRETCH <= last and same_stretch(data + place, data + (place - width)):
-        place += STRETCH
+    while place + COMPARED_BYTES <= last and same_bytes(data + place, data + (place - width)):
+        place += COMPARED_BYTES
     while place <= last and not differing_bits(data + place, data + (place - width)):
         place += 16
     return row if place == row * width else place // width
